@@ -76,6 +76,8 @@ export interface ForgeReader {
   branch(repo: RepoName, name: string): Promise<Branch>;
   /** Those of `accounts` that may write to the repository's code. In doubt, an account is left out. */
   writers(repo: RepoName, accounts: Account[]): Promise<Account[]>;
+  /** A small text file at a commit or, for null, on the default branch. Null when there is no such file. */
+  file(repo: RepoName, commit: Sha | null, path: string): Promise<string | null>;
   issue(repo: RepoName, number: number): Promise<{ title: string; body: string } | null>;
   /** Whether `by` has left the council's acknowledging reaction on a comment. */
   acknowledged(pull: PullRef, commentId: number, by: Account): Promise<boolean>;
