@@ -1,0 +1,147 @@
+import { readBeats } from "./beats.ts";
+import type { Council, Snapshot } from "./council.ts";
+import { countFloor, deliberate, type Floor } from "./deliberate.ts";
+import { firstBlock, type Gates, readGates } from "./gates.ts";
+import { continuesInto } from "./revision.ts";
+import { type Awaited, awaitedSince } from "./status-record.ts";
+import { type HandOver, type Step, UNDECIDED } from "./step.ts";
+import type { Tally } from "./tally.ts";
+import { isTrusted } from "./trust.ts";
+import { askedAfter, type Ballot, readBallot } from "./votes.ts";
+
+/** A pull request that the council has never seen, and nobody has touched for this long, is not worth paying for. */
+export const IDLE_MS = 7 * 24 * 3_600_000;
+export const SILENCE_MS = 3_600_000;
+
+export interface Decision {
+  step: Step;
+  ballot: Ballot;
+  tally: Tally;
+  /** Null until the pull request has reached them. */
+  gates: Gates | null;
+  /** A seat or check that has been silent too long. It is handed over while the step goes on. */
+  overdue: HandOver | null;
+}
+
+/** The whole decision: what the council does next about one pull request, and why. */
+export function decide(snapshot: Snapshot, council: Council): Decision {
+  const ballot = readBallot(snapshot, council);
+  const floor: Floor = {
+    ...ballot,
+    others: ballot.others.map(({ vote }) => vote),
+    objectionStands: ballot.objectors.length > 0,
+    quorum: council.quorum,
+  };
+  const next = nextStep(snapshot, council, ballot, floor);
+  const gates = next === "gates" ? readGates(snapshot, council, ballot) : null;
+  const step: Step =
+    next === "gates" ? ((gates && firstBlock(gates)) ?? { do: "merge", head: snapshot.pull.head }) : next;
+  return { step, ballot, tally: countFloor(floor), gates, overdue: overdue(step, snapshot) };
+}
+
+function nextStep(snapshot: Snapshot, council: Council, ballot: Ballot, floor: Floor): Step | "gates" {
+  const { pull } = snapshot;
+  if (pull.state !== "open") return { do: "nothing", why: pull.state };
+  if (pull.draft) return { do: "nothing", why: "draft" };
+  if (isLeftAlone(snapshot)) return { do: "nothing", why: "idle" };
+
+  const fault = snapshot.settingsFault ?? sharedIdentity(ballot);
+  if (fault !== null) return { do: "hand-over", why: { cause: "settings", fault } };
+
+  // Until every seat's account is known, a seat could pass for a person, or its vote be missed.
+  const unknown = [...council.accounts].filter(([, account]) => account === null).map(([seat]) => seat);
+  const waitForAccounts: Step = { do: "wait", why: { for: "accounts", seats: unknown } };
+  if (!isTrusted(pull.author, snapshot.writers, council) && !wasAskedFor(snapshot)) {
+    return unknown.length > 0 ? waitForAccounts : { do: "wait", why: { for: "stranger" } };
+  }
+  if (isSettledByPerson(snapshot, council, ballot)) return unknown.length > 0 ? waitForAccounts : "gates";
+
+  const outcome = deliberate(floor);
+  if (unknown.length > 0 && !(outcome.is === "ask" && outcome.as === "standing")) return waitForAccounts;
+  const { approvals, objections } = countFloor(floor);
+  switch (outcome.is) {
+    case "ask":
+      return { do: "ask", seats: outcome.seats, as: outcome.as };
+    case "abstained":
+      return { do: "hand-over", why: { cause: "abstained", seats: absentees(ballot) } };
+    case "approve":
+      return "gates";
+    case "split":
+      return { do: "hand-over", why: { cause: "split", approvals, objections } };
+    case "object":
+      return { do: "object" };
+    case "person-objects":
+      return { do: "wait", why: { for: "objection", logins: ballot.objectors.map(({ login }) => login) } };
+    case "short":
+      return { do: "wait", why: { for: "quorum", short: council.quorum - (approvals - objections) } };
+  }
+}
+
+function isLeftAlone({ pull, records, request, now }: Snapshot): boolean {
+  return records.length === 0 && request === null && now - pull.updatedAt > IDLE_MS;
+}
+
+function wasAskedFor(snapshot: Snapshot): boolean {
+  const askedEarlier = snapshot.earlierHeads.some(({ records }) => records.some(({ asked }) => asked !== undefined));
+  return askedAfter(snapshot) !== null || askedEarlier;
+}
+
+function sharedIdentity({ standing, tieBreak }: Ballot): string | null {
+  if (tieBreak === null || tieBreak.is === "unknown") return null;
+  const twin = standing.find((stance) => stance.is !== "unknown" && stance.account.id === tieBreak.account.id);
+  if (twin === undefined) return null;
+  return `the tie-break seat ${tieBreak.seat} and the standing seat ${twin.seat} both post as ${tieBreak.account.login}; the tie-break needs an account of its own`;
+}
+
+function isSettledByPerson(snapshot: Snapshot, council: Council, { others }: Ballot): boolean {
+  return readBeats(snapshot, council).some(
+    (beat) =>
+      beat.beat === "needs-human" &&
+      UNDECIDED.includes(beat.cause) &&
+      continuesInto(beat, snapshot) &&
+      others.some(({ person, vote, review }) => person && vote === "approve" && review.id > beat.after),
+  );
+}
+
+function absentees({ standing }: Ballot): { seat: string; why: string }[] {
+  return standing.flatMap((stance) => {
+    if (stance.is === "abstain") return [{ seat: stance.seat, why: stance.cause }];
+    return stance.is === "recused" ? [{ seat: stance.seat, why: "It wrote this pull request." }] : [];
+  });
+}
+
+/** Who or what a step waits for that could fall silent. */
+export function awaitedBy(step: Step): { awaits: Awaited; silent: HandOver } | null {
+  if (step.do === "ask") {
+    const awaits = step.as === "standing" ? "seats" : "tie-break";
+    return { awaits, silent: { cause: "silent-seat", seats: step.seats } };
+  }
+  if (step.do !== "wait") return null;
+  switch (step.why.for) {
+    case "accounts":
+      return { awaits: "seats", silent: { cause: "silent-seat", seats: step.why.seats } };
+    case "pending-checks":
+    case "missing-checks":
+      return { awaits: "checks", silent: { cause: "silent-check", names: step.why.names } };
+    case "any-check":
+      return { awaits: "checks", silent: { cause: "silent-check", names: [] } };
+    default:
+      return null;
+  }
+}
+
+function overdue(step: Step, { records, request, now }: Snapshot): HandOver | null {
+  const awaited = awaitedBy(step);
+  if (awaited === null || request === "review") return null;
+  const since = awaitedSince(records, awaited.awaits);
+  return since !== null && now - since >= SILENCE_MS ? awaited.silent : null;
+}
+
+export function handOverOf({ step, overdue }: Decision): HandOver | null {
+  return step.do === "hand-over" ? step.why : overdue;
+}
+
+/** Green means that people may merge: the vote is won, nobody trusted objects, and no person's approval is owed. */
+export function isGreen({ gates }: Decision): boolean {
+  return gates !== null && gates.objections === null && gates.person === null;
+}
