@@ -1,16 +1,40 @@
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+
+const SOURCES = "{apps,packages,tools}/**";
+const NEED_GITEA = [`${SOURCES}/*.gitea.test.ts`, "packages/forge/src/contract.test.ts"];
+const NEED_MORE_PROGRAMS = ["**/*.cli.test.ts", "**/*.tools.test.ts"];
+
+/** A project's set-up runs only when one of its files does, so a run of unit tests starts no Gitea. */
+function project(name: string, include: string[], exclude: string[], setups: string[]): TestProjectInlineConfiguration {
+  return {
+    plugins: [
+      {
+        name: "text-imports",
+        transform: (text: string, id: string): string | null =>
+          /\.(md|txt)$/.test(id) ? `export default ${JSON.stringify(text)};` : null,
+      },
+    ],
+    test: {
+      name,
+      include,
+      exclude: [...configDefaults.exclude, ...exclude],
+      globalSetup: setups.map((setup) => `packages/testkit/src/global-setup-${setup}.ts`),
+      testTimeout: 60_000,
+      hookTimeout: 120_000,
+    },
+  };
+}
 
 export default defineConfig({
-  plugins: [
-    {
-      name: "text-imports",
-      transform: (text: string, id: string): string | null =>
-        /\.(md|txt)$/.test(id) ? `export default ${JSON.stringify(text)};` : null,
-    },
-  ],
   test: {
-    include: ["{apps,packages,stories,tools}/**/*.test.ts"],
-    testTimeout: 60_000,
-    hookTimeout: 120_000,
+    projects: [
+      project("unit", [`${SOURCES}/*.test.ts`], [...NEED_GITEA, ...NEED_MORE_PROGRAMS], ["redis"]),
+      project("gitea", NEED_GITEA, [], ["redis", "gitea"]),
+      project("stories", ["stories/**/*.test.ts"], NEED_MORE_PROGRAMS, ["redis", "gitea", "build"]),
+      ...["cli", "tools"].flatMap((kind) => [
+        project(kind, [`${SOURCES}/*.${kind}.test.ts`], [], ["redis"]),
+        project(`${kind}-stories`, [`stories/**/*.${kind}.test.ts`], [], ["redis", "gitea", "build"]),
+      ]),
+    ],
   },
 });

@@ -125,8 +125,7 @@ export class ForgeError extends Error {
 /** What a webhook delivery is about. It is only a nudge: nothing else in it is believed. */
 export type Nudge =
   /** `fresh` marks a new pull request or push, which may wait behind work that is nearer to a merge. */
-  | { about: "pull"; pull: PullRef; fresh: boolean }
-  | { about: "commit"; repo: RepoName; head: Sha };
+  { about: "pull"; pull: PullRef; fresh: boolean } | { about: "commit"; repo: RepoName; head: Sha };
 
 export type Delivery =
   | { is: "nudge"; nudge: Nudge; senderId: number | null; event: "review" | "comment" | "label" | "other" }
