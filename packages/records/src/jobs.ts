@@ -1,0 +1,77 @@
+import type { QueueClient, Store } from "@council/queue";
+import { type PullRef, pullKey, type RepoName, type SeatName } from "@council/rules";
+import { z } from "zod";
+import { FORMAT_VERSION, MINUTE_MS, tableName } from "./table.ts";
+
+export const VERDICT_QUEUE = "verdict";
+export const SWEEP_QUEUE = "sweep";
+/** Delayed nudges. They have a queue of their own because a delayed verdict job would swallow later nudges. */
+export const WAKE_QUEUE = "wake";
+
+export function seatQueue(seat: SeatName): string {
+  return `seat-${seat}`;
+}
+
+export function queueNames(seats: SeatName[]): string[] {
+  return [SWEEP_QUEUE, VERDICT_QUEUE, WAKE_QUEUE, ...seats.map(seatQueue)];
+}
+
+const v = z.literal(FORMAT_VERSION);
+
+/** Verdict and seat jobs say only which pull request. */
+export const pullJob = z.object({ v, repo: z.string(), number: z.number() });
+
+/** With `base`, the nudge waits its turn to merge there. With `seats`, it is dropped once none of them is still asked. */
+export const wakeJob = pullJob.extend({ base: z.string().optional(), seats: z.array(z.string()).optional() });
+export type WakeJob = z.infer<typeof wakeJob>;
+
+/** With no repository, it adds one such job for each. */
+export const sweepJob = z.object({ v, repo: z.string().nullable() });
+export const SWEEP_ALL: z.infer<typeof sweepJob> = { v: FORMAT_VERSION, repo: null };
+
+/** `urgent` is near a merge and goes first; `fair` is new work, which takes turns between repositories. */
+export type Urgency = "urgent" | "fair";
+
+type Client = Pick<QueueClient, "add" | "store">;
+
+/** BullMQ's priorities stop a little above two million. */
+const LOWEST_PRIORITY = 2_000_000;
+
+/** A repository's nth job of the minute goes behind every other repository's first n − 1. */
+async function priorityOf(store: Store, queue: string, repo: RepoName, urgency: Urgency): Promise<number> {
+  if (urgency === "urgent") return 0;
+  const [turn = 1] = await store.add(tableName("turns"), [[`${queue}|${repo}`, 1]], MINUTE_MS);
+  return Math.min(turn, LOWEST_PRIORITY);
+}
+
+async function addPullJob(client: Client, queue: string, { repo, number }: PullRef, urgency: Urgency): Promise<void> {
+  const key = pullKey({ repo, number });
+  const priority = await priorityOf(client.store, queue, repo, urgency);
+  await client.add(queue, { key, name: key, data: { v: FORMAT_VERSION, repo, number }, priority });
+}
+
+/** The verdict job's idempotency key is the pull request. */
+export function nudge(client: Client, pull: PullRef, urgency: Urgency): Promise<void> {
+  return addPullJob(client, VERDICT_QUEUE, pull, urgency);
+}
+
+export function askSeat(client: Client, seat: SeatName, pull: PullRef, urgency: Urgency): Promise<void> {
+  return addPullJob(client, seatQueue(seat), pull, urgency);
+}
+
+export function wake(
+  client: Client,
+  { repo, number }: PullRef,
+  delayMs: number,
+  condition: Pick<WakeJob, "base" | "seats"> = {},
+): Promise<void> {
+  const name = pullKey({ repo, number });
+  // Wakes due in the same second are one job.
+  const key = `${name}|${condition.base ?? Math.floor((Date.now() + delayMs) / 1000)}|${condition.seats ?? ""}`;
+  return client.add(WAKE_QUEUE, { key, name, data: { v: FORMAT_VERSION, repo, number, ...condition }, delayMs });
+}
+
+export function sweep(client: Client, repo: RepoName | null): Promise<void> {
+  const name = repo ?? "all repositories";
+  return client.add(SWEEP_QUEUE, { key: name, name, data: { ...SWEEP_ALL, repo } });
+}

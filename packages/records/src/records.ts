@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import type { Store } from "@council/queue";
+import { type Pull, type PullRef, pullKey, type RepoName, type SeatName } from "@council/rules";
+import { z } from "zod";
+import * as shapes from "./shapes.ts";
+import { DAY_MS, HOUR_MS, openTable, type Table, tableName } from "./table.ts";
+
+/** A merge that takes longer than this lets the next one try; the forge still refuses one of the two. */
+const BASE_LOCK_MS = 15_000;
+
+/** The tables that hold money and paid-for answers. A dry run shares these with the service, and no others. */
+export const PAID_TABLES = ["ledger", "answers"].map(tableName);
+
+/** All that the roles tell each other. It may vanish at any time: the forge is the record. */
+export interface Records {
+  /** Under the key `council`. */
+  sitting: Table<shapes.Sitting>;
+  /** By seat. They outlive their worker, so that a seat scaled to zero is still not taken for a person. */
+  announcements: Table<shapes.Announcement>;
+  /** By seat. */
+  pauses: Table<shapes.Pause>;
+  /** By `seatKey`. */
+  orders: Table<shapes.Order>;
+  /** By `seatKey`. */
+  troubles: Table<shapes.Trouble>;
+  /** Model answers that are paid for and perhaps not yet posted. */
+  answers: Table<string>;
+  /** From `council enqueue`, by pull request. */
+  requests: Table<"look" | "review">;
+  /** Comment commands that are dealt with, which saves asking the forge for their reactions. */
+  commands: Table<boolean>;
+  /** The pull requests that have a commit as their head, by `headKey`. */
+  heads: Table<number[]>;
+  /** Which pull request is merging into a base. */
+  baseLocks: Table<string>;
+  /** When the forge first said "try again later" about a merge. */
+  busySince: Table<number>;
+  /** By repository. */
+  repos: Table<shapes.SweptRepo>;
+  /** By pull request number. */
+  summaries(repo: RepoName): Table<shapes.Summary>;
+}
+
+export function openRecords(store: Store): Records {
+  return {
+    sitting: openTable(store, "sitting", shapes.sitting, 30 * DAY_MS),
+    announcements: openTable(store, "announcements", shapes.announcement, 30 * DAY_MS),
+    pauses: openTable(store, "pauses", shapes.pause, DAY_MS),
+    orders: openTable(store, "orders", shapes.order, 7 * DAY_MS),
+    troubles: openTable(store, "troubles", shapes.trouble, DAY_MS),
+    answers: openTable(store, "answers", z.string(), 3 * DAY_MS),
+    requests: openTable(store, "requests", z.enum(["look", "review"]), DAY_MS),
+    commands: openTable(store, "commands", z.boolean(), 30 * DAY_MS),
+    heads: openTable(store, "heads", z.array(z.number()), 7 * DAY_MS),
+    baseLocks: openTable(store, "base-locks", z.string(), BASE_LOCK_MS),
+    busySince: openTable(store, "busy-since", z.number(), HOUR_MS),
+    repos: openTable(store, "repos", shapes.sweptRepo, 2 * DAY_MS),
+    summaries: (repo) => openTable(store, `summaries:${repo}`, shapes.summary, 7 * DAY_MS),
+  };
+}
+
+export function seatKey(seat: SeatName, pull: PullRef): string {
+  return `${seat}|${pullKey(pull)}`;
+}
+
+export function headKey(repo: RepoName, head: string): string {
+  return `${repo}@${head}`;
+}
+
+export function fingerprint(...parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("base64url").slice(0, 16);
+}
+
+/** All that the sweep can see without a call for the pull request, and that could change the decision. */
+export function sweepFingerprint(pull: Pull, sitting: string, settingsFile: string | null): string {
+  const { head, base, draft, labels, updatedAt, defaultBranch } = pull;
+  return fingerprint(head, base, draft, labels.toSorted(), updatedAt, defaultBranch, sitting, settingsFile);
+}
