@@ -1,0 +1,3 @@
+export { checkAccess, prepareRoute } from "./access.ts";
+export * from "./request.ts";
+export { review } from "./review.ts";
