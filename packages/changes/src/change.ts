@@ -16,8 +16,11 @@ export interface ChangedFile {
   status: "added" | "deleted" | "modified" | "renamed";
   /** What the hunks do not show, in words: a rename, a mode, a symlink, a submodule, a binary file's size. */
   notes: string[];
-  /** A `lock`, `generated` or `ignored` file is summarised and has no hunks. Where such files are all, they are `text`. */
-  treatment: "text" | "binary" | "lock" | "generated" | "ignored";
+  /**
+   * A `lock`, `generated` or `ignored` file is summarised and has no hunks. Where such files are all, they are `text`.
+   * An `unreadable` file may hold text that cannot be shown, so it rules out an approval; its notes say why.
+   */
+  treatment: "text" | "binary" | "unreadable" | "lock" | "generated" | "ignored";
   added: number;
   removed: number;
   hunks: Hunk[];
@@ -25,6 +28,7 @@ export interface ChangedFile {
 
 /** The commits between which a change runs. */
 export interface Span {
+  /** The base branch's tip, where the two have no single merge base. */
   mergeBase: Sha;
   head: Sha;
 }
