@@ -14,7 +14,7 @@ export interface Driver {
   store: Store;
   factory: BackendFactory<RedisQueueBackend, ConnectionOptions>;
   queueConnection: ConnectionOptions;
-  workerConnection: ConnectionOptions;
+  workerConnection(): ConnectionOptions;
   /** Runs a call, or throws `StoreUnreachableError` within a second. */
   call<T>(work: () => Promise<T>): Promise<T>;
   ping(): Promise<unknown>;

@@ -31,7 +31,7 @@ export function startWorker(driver: Driver, client: BullClient, plan: WorkerPlan
   const { queue, concurrency, lockMs } = plan;
   const leases = new Set<Lease>();
   const options = {
-    connection: driver.workerConnection,
+    connection: driver.workerConnection(),
     concurrency,
     lockDuration: lockMs,
     skipLockRenewal: true,
@@ -43,7 +43,7 @@ export function startWorker(driver: Driver, client: BullClient, plan: WorkerPlan
   worker.on("error", driver.report);
 
   async function processJob(job: Job, token = ""): Promise<void> {
-    if (await forwardIfStray(job)) return;
+    await replaceIfStray(job, token);
     if (worker.closing) return handBack(job, token);
     const lease = startLease(() => extendLock(job, token), lockMs);
     leases.add(lease);
@@ -63,11 +63,14 @@ export function startWorker(driver: Driver, client: BullClient, plan: WorkerPlan
   }
 
   /** A retry from the board bypasses the key. Such a job is added afresh, so that the key's rules apply to it. */
-  async function forwardIfStray(job: Job): Promise<boolean> {
+  async function replaceIfStray(job: Job, token: string): Promise<void> {
     const key = job.deduplicationId;
-    if (!key || (await worker.getBackend().getDeduplicationJobId(key)) === job.id) return false;
+    if (!key || (await worker.getBackend().getDeduplicationJobId(key)) === job.id) return;
     await client.addDigested(queue, { key, name: job.name, data: job.data, priority: job.priority });
-    return true;
+    // It must not complete or fail: BullMQ would then start the key's follow-up beside the job that holds the key.
+    await job.moveToDelayed(Date.now() + lockMs, token);
+    await job.remove().catch(driver.report);
+    throw new DelayedError();
   }
 
   async function extendLock({ id = "" }: Job, token: string): Promise<boolean> {

@@ -24,7 +24,7 @@ export async function openEmbeddedDriver(folder: string | null, onError: (error:
   let closed = false;
 
   // BullMQ's classes are typed for Redis, and Bull Board asks for them so; they work alike on either backend.
-  const bull = { factory: createPostgresBackend, queueConnection: pool, workerConnection: pool };
+  const bull = { factory: createPostgresBackend, queueConnection: pool, workerConnection: () => pool };
   return {
     ...(bull as unknown as Pick<Driver, keyof typeof bull>),
     store,

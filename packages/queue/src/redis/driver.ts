@@ -44,8 +44,7 @@ return {scheduled}`;
 /** Two connections serve the whole process, and BullMQ adds one for each worker to block on. */
 export async function openRedisDriver(url: string, onError: (error: Error) => void): Promise<Driver> {
   const redis = new Redis(url, { ...SHARED_OPTIONS, ...CALLER_OPTIONS });
-  // Workers sit out an outage, and carry on where they were.
-  const patient = new Redis(url, { ...SHARED_OPTIONS, maxRetriesPerRequest: null, lazyConnect: true });
+  let patient: Redis | undefined;
   const { host, port, path } = redis.options;
   let cause = "no answer";
   let closed = false;
@@ -81,14 +80,17 @@ export async function openRedisDriver(url: string, onError: (error: Error) => vo
   redis.on("ready", () => {
     cause = "connection lost";
   });
-  patient.on("error", report);
   await waitAtMost(FIRST_CONNECTION_MS, once(redis, "ready"));
 
   return {
     store: createRedisStore(redis),
     factory: createRedisBackend,
     queueConnection: redis,
-    workerConnection: patient,
+    workerConnection(): Redis {
+      // Workers sit out an outage. Not `lazyConnect`: with it, BullMQ gives up for good if the first try fails.
+      patient ??= new Redis(url, { ...SHARED_OPTIONS, maxRetriesPerRequest: null }).on("error", report);
+      return patient;
+    },
     call,
     report,
     ping: () => redis.ping(),
@@ -96,7 +98,7 @@ export async function openRedisDriver(url: string, onError: (error: Error) => vo
     async close(): Promise<void> {
       closed = true;
       redis.disconnect();
-      patient.disconnect();
+      patient?.disconnect();
     },
   };
 }
