@@ -76,6 +76,11 @@ export interface ForgeReader {
   branch(repo: RepoName, name: string): Promise<Branch>;
   /** Those of `accounts` that may write to the repository's code. In doubt, an account is left out. */
   writers(repo: RepoName, accounts: Account[]): Promise<Account[]>;
+  /**
+   * Those that `writers` leaves out only because the forge will not tell this identity: of `accounts`, or of everybody.
+   * Their approval proves nothing, but their objection may be a maintainer's. Absent where the forge always tells.
+   */
+  unconfirmedWriters?(repo: RepoName, accounts?: Account[]): Promise<Account[]>;
   /** A small text file at a commit or, for null, on the default branch. Null when there is no such file. */
   file(repo: RepoName, commit: Sha | null, path: string): Promise<string | null>;
   issue(repo: RepoName, number: number): Promise<{ title: string; body: string } | null>;
