@@ -72,7 +72,7 @@ async function readStamp(file: string): Promise<Stamp | null> {
 
 function damaged(folder: string, cause: unknown): StoreFormatError {
   return new StoreFormatError(
-    `The embedded store in ${folder} cannot be opened (${asError(cause).message}). Delete that folder: the next sweep rebuilds the work from the forge, and only the record of spending is lost.`,
+    `The embedded store in ${folder} cannot be opened (${asError(cause).message}). If it is damaged, delete that folder: the next sweep rebuilds the work from the forge, and only the record of spending is lost.`,
     { cause },
   );
 }
