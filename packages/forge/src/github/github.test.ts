@@ -150,6 +150,13 @@ describe("identities", () => {
     expect(await forge.writers(repo.name, [account(author), ...others])).toEqual([account(author)]);
   });
 
+  test("a refusal to tell who may write is an error, so that no maintainer's objection is dropped", async () => {
+    const { repo, author, forge } = await scene();
+    github.failNext({ route: /permission$/, status: 403, message: "Resource protected by organization SAML." });
+
+    await expect(forge.writers(repo.name, [author])).rejects.toMatchObject({ status: 403 });
+  });
+
   test("a user's repositories are listed too, less the archived ones", async () => {
     const owner = await github.lab.createUser("solo", "clerk");
     for (const name of ["solo/Kept", "solo/old"]) await (await github.lab.createRepo(name)).grant(owner, "admin");

@@ -87,9 +87,10 @@ async function readFile(api: Api, commit: Sha | null, path: string): Promise<str
 
 async function isWriter(api: Api, { id, login, bot }: Account): Promise<boolean> {
   if (bot) return false;
-  const answer = await api
-    .get("/collaborators/{login}/permission", { login }, permission)
-    .catch(onRefusal([403, 404], null));
+  const answer = await api.get("/collaborators/{login}/permission", { login }, permission).catch((error: Error) => {
+    // Only an identity that could not merge anyway may go on without an answer: this may be an objecting maintainer.
+    return onRefusal(/must have push access/i.test(error.message) ? [403] : [404], null)(error);
+  });
   // A login can pass to another account after a rename.
   return answer?.user?.id === id && ["admin", "write"].includes(answer.permission);
 }

@@ -11,6 +11,7 @@ export function addStatus(world: World, repo: Repo, head: Sha, posted: Omit<Stat
   if (description.length > LONGEST_DESCRIPTION) {
     throw unprocessable(`description is too long (maximum is ${LONGEST_DESCRIPTION} characters)`);
   }
+  if (/[\u{10000}-\u{10ffff}]/u.test(description)) throw unprocessable("description doesn't accept 4-byte Unicode");
   const earlier = repo.statuses.get(head) ?? [];
   if (earlier.filter((status) => status.context === posted.context).length >= MOST_STATUSES_PER_CONTEXT) {
     throw unprocessable("This SHA and context has reached the maximum number of statuses.");
