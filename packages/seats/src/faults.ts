@@ -32,17 +32,22 @@ export function faultOf(status: number | null, words: string, retryInMs: number 
 const LONGEST_WAIT_MS = 24 * 60 * 60 * 1000;
 
 /** How long a vendor's headers ask to be left alone. */
-export function retryDelay(headers: Headers, now: number): number | null {
-  const exact = Number.parseFloat(headers.get("retry-after-ms") ?? "");
-  const asked = Number.isNaN(exact) ? delayUntil(headers.get("retry-after") ?? "", now) : exact;
-  const resets = [...headers]
-    .filter(([name]) => /ratelimit.*-reset/.test(name))
-    .filter(([name]) => !(Number(headers.get(name.replace("reset", "remaining"))) > 0))
-    .map(([, value]) => delayUntil(value, now));
-  // A token limit can turn a large request away while some tokens remain.
-  const tokens = delayUntil(headers.get("x-ratelimit-reset-tokens") ?? "", now);
-  const delays = (Number.isNaN(asked) ? (resets.length > 0 ? resets : [tokens]) : [asked]).filter(Number.isFinite);
-  return delays.length > 0 ? Math.min(Math.max(0, Math.ceil(Math.max(...delays))), LONGEST_WAIT_MS) : null;
+export function retryDelay(status: number | null, headers: Headers, now: number): number | null {
+  const delayIn = (name: string): number => delayUntil(headers.get(name) ?? "", now);
+  const asked = [Number.parseFloat(headers.get("retry-after-ms") ?? ""), delayIn("retry-after")];
+  const spent = [...headers.keys()].filter(
+    (name) => /ratelimit.*-reset/.test(name) && !(Number(headers.get(name.replace("reset", "remaining"))) > 0),
+  );
+  const resets = [
+    // A Claude subscription has a reset for each of its windows, and this one for the window that is full.
+    delayIn("anthropic-ratelimit-unified-reset"),
+    Math.max(...spent.map(delayIn).filter(Number.isFinite)),
+    // A token limit can turn a large request away while some tokens remain.
+    delayIn("x-ratelimit-reset-tokens"),
+  ];
+  // Resets come with every answer, and mean a wait only with a 429.
+  const delay = [...asked, ...(status === 429 ? resets : [])].find(Number.isFinite);
+  return delay === undefined ? null : Math.min(Math.max(0, Math.ceil(delay)), LONGEST_WAIT_MS);
 }
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };

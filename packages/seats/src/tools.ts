@@ -27,7 +27,10 @@ export interface Toolbox {
   /** Never rejects: the model is told what was wrong. */
   run(name: string, input: unknown): Promise<string>;
   isSpent(): boolean;
+  wasUsed(): boolean;
 }
+
+export const TOOLS_SPENT = "You have used up your tools. Reply now.";
 
 /** About 300 lines of code. */
 const PAGE_BYTES = 12_000;
@@ -84,8 +87,9 @@ export function openToolbox(
 
   return {
     isSpent,
+    wasUsed: () => callsLeft < MOST_TOOL_CALLS,
     async run(name: string, input: unknown): Promise<string> {
-      if (isSpent()) return "You have used up your tools. Reply now.";
+      if (isSpent()) return TOOLS_SPENT;
       callsLeft -= 1;
       // A failure's own words could name the service's folders.
       const result = await look(name, input).catch(() => "That call failed. Check its input.");

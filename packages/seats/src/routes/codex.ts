@@ -8,12 +8,15 @@ import type { Billed } from "../paid-call.ts";
 import { parseJson, REPLY_SCHEMA } from "../reply.ts";
 import { SeatFault } from "../request.ts";
 import { type Ask, CUT_OFF, type Ending, type Question, type Route } from "../route.ts";
-import { askCli } from "./cli.ts";
+import { TOOLS } from "../tools.ts";
+import { type Addresses, askCli } from "./cli.ts";
 import { checkEndpoint, OPENAI_URL, requireKey, under } from "./http.ts";
-import { checkVersion, commandOf, type Exit, lastWords } from "./program.ts";
+import { checkVersion, type Exit, lastWords } from "./program.ts";
 import { TOOL_SERVER } from "./tool-server.ts";
 
 export const route: Route = { open, check };
+
+const PROGRAM = ["codex"];
 
 /** All that would run a command, read a file, reach the network or retry by itself. */
 const FEATURES_OFF = [
@@ -34,21 +37,28 @@ const FEATURES_OFF = [
   "daemon_auto_start",
 ];
 
+/** Codex leaves MCP tools out of the request, for the model to discover. */
+const TOOL_HINT = `The working directory is empty. Your tools, inside \`exec\`:\n${TOOLS.map(
+  ({ name, description, schema }) =>
+    `tools.mcp__${TOOL_SERVER}__${name}({${Object.keys(schema.properties)}}): ${description}`,
+).join("\n")}`;
+
 function open(question: Question): Ask {
   const { seat, access, system } = question;
   const key = requireKey(access, "CODEX_API_KEY");
   return askCli(question, {
+    baseUrl: access.baseUrl ?? OPENAI_URL,
     read,
-    async prepare({ home, work }, toolsUrl) {
+    async prepare({ home, work }, addresses) {
       const [instructions, schema] = [join(home, "instructions.md"), join(home, "schema.json")];
       await mkdir(join(home, ".codex"));
-      await writeFile(instructions, system);
+      await writeFile(instructions, addresses.tools ? `${system}\n\n${TOOL_HINT}` : system);
       await writeFile(schema, JSON.stringify(REPLY_SCHEMA));
-      await writeFile(join(home, ".codex", "config.toml"), settings(seat, access, { instructions, work, toolsUrl }));
+      await writeFile(join(home, ".codex", "config.toml"), settings(seat, addresses, { instructions, work }));
       // No `--sandbox`: it would override the permissions profile, and open the whole disk to reading.
       const flags = ["--json", "--ephemeral", "--skip-git-repo-check", "--strict-config", "--ignore-rules"];
       const command = [
-        ...commandOf(seat, "codex"),
+        ...(seat.command ?? PROGRAM),
         "exec",
         ...flags,
         "--model",
@@ -62,11 +72,7 @@ function open(question: Question): Ask {
   });
 }
 
-function settings(
-  seat: Seat,
-  access: ModelAccess,
-  run: { instructions: string; work: string; toolsUrl: string | null },
-): string {
+function settings(seat: Seat, { model, tools }: Addresses, run: { instructions: string; work: string }): string {
   const values = {
     model_provider: "council",
     model_instructions_file: run.instructions,
@@ -87,13 +93,13 @@ function settings(
     'permissions.review.filesystem.":minimal"': "read",
     [`permissions.review.filesystem.${JSON.stringify(run.work)}`]: "read",
     "model_providers.council.name": "council",
-    "model_providers.council.base_url": access.baseUrl ?? OPENAI_URL,
+    "model_providers.council.base_url": model,
     "model_providers.council.env_key": "CODEX_API_KEY",
     "model_providers.council.wire_api": "responses",
     "model_providers.council.request_max_retries": 0,
     "model_providers.council.stream_max_retries": 0,
-    ...(run.toolsUrl && {
-      [`mcp_servers.${TOOL_SERVER}.url`]: run.toolsUrl,
+    ...(tools && {
+      [`mcp_servers.${TOOL_SERVER}.url`]: tools,
       [`mcp_servers.${TOOL_SERVER}.required`]: true,
     }),
   };
@@ -117,10 +123,10 @@ const eventShape = z.object({
     .optional(),
 });
 
-function read({ code, stdout, stderr }: Exit, toolCalls: number): Billed<Ending> {
+function read({ code, stdout, stderr }: Exit): Billed<Ending> {
   const events = stdout.split("\n").flatMap((line) => eventShape.safeParse(parseJson(line)).data ?? []);
   const failure = events.findLast(({ type }) => type === "turn.failed")?.error?.message;
-  if (failure !== undefined) return readFailure(failure, toolCalls);
+  if (failure !== undefined) return readFailure(failure);
   const usage = events.findLast(({ type }) => type === "turn.completed")?.usage;
   if (!usage) {
     const words = `Codex exited with ${code}: ${lastWords(stderr)}`;
@@ -130,18 +136,18 @@ function read({ code, stdout, stderr }: Exit, toolCalls: number): Billed<Ending>
   const { input_tokens: input, output_tokens: output } = usage;
   const cached = { cacheRead: usage.cached_input_tokens, cacheWrite: usage.cache_write_input_tokens };
   const text = events.findLast(({ item }) => item?.type === "agent_message")?.item?.text ?? "";
-  return { result: { is: "text", text }, tokens: { input, output, ...cached, requests: toolCalls + 1 } };
+  return { result: { is: "text", text }, tokens: { input, output, ...cached } };
 }
 
-/** Codex reports a failure in words only, and with no usage for the requests that came before it. */
-function readFailure(words: string, toolCalls: number): Billed<Ending> {
+/** Codex reports a failure in words only. */
+function readFailure(words: string): Billed<Ending> {
   if (/max_output_tokens/.test(words)) return { result: CUT_OFF, tokens: null };
   const status = Number(/status:? (\d{3})/.exec(words)?.[1]) || null;
-  return { result: faultOf(status, words, null), tokens: toolCalls === 0 ? NO_TOKENS : null };
+  return { result: faultOf(status, words, null), tokens: NO_TOKENS };
 }
 
 async function check(seat: Seat, access: ModelAccess): Promise<void> {
-  await checkVersion(commandOf(seat, "codex"), access);
+  await checkVersion(seat.command ?? PROGRAM, access);
   const authorization = `Bearer ${requireKey(access, "CODEX_API_KEY")}`;
   await checkEndpoint(under(access.baseUrl ?? OPENAI_URL, "models"), { authorization });
 }

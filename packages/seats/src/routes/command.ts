@@ -8,7 +8,7 @@ import { type Billed, paidCall } from "../paid-call.ts";
 import { parseJson, REPLY_SCHEMA } from "../reply.ts";
 import { SeatFault } from "../request.ts";
 import type { Ask, Ending, Question, Route } from "../route.ts";
-import { commandOf, type Exit, inPrivateFolders, lastWords, runProgram } from "./program.ts";
+import { type Exit, inPrivateFolders, lastWords, runProgram } from "./program.ts";
 
 export const route: Route = { open, check };
 
@@ -44,7 +44,7 @@ function open(question: Question): Ask {
     const prompt = [question.prompt, complaint].filter(Boolean).join("\n");
     const input = JSON.stringify({ ...told, system, prompt, schema: REPLY_SCHEMA });
     const { result, usage } = await paidCall(question, bytesIn(system + prompt), async (signal) => {
-      const launch = { command: commandOf(seat), input, environment: access.environment, signal };
+      const launch = { command: seat.command ?? [], input, environment: access.environment, signal };
       const run = await inPrivateFolders((folders) => runProgram({ ...launch, folders }));
       return run.is === "exit" ? readExit(run) : run.billed;
     });
@@ -68,7 +68,7 @@ function readExit({ code, stdout, stderr }: Exit): Billed<Ending> {
 
 /** Running the command could cost money, so this only finds it. */
 async function check(seat: Seat, { environment }: ModelAccess): Promise<void> {
-  const [program = ""] = commandOf(seat);
+  const [program = ""] = seat.command ?? [];
   const places = (environment.PATH ?? "").split(delimiter).map((folder) => resolve(folder, program));
   await Promise.any(places.map((place) => mayAccess(place, constants.X_OK))).catch(() => {
     throw new SeatFault("seat", `${program} is not installed, or not on the path.`);

@@ -39,7 +39,7 @@ const NEVER_SENT =
 export function failureOf(error: unknown): Billed<Ending> {
   const { status, headers, message } = error as { status?: number; headers?: Headers; message: string };
   if (status !== undefined) {
-    const delay = headers ? retryDelay(headers, Date.now()) : null;
+    const delay = headers ? retryDelay(status, headers, Date.now()) : null;
     return { result: faultOf(status, message.replace(/^\d+ /, ""), delay), tokens: NO_TOKENS };
   }
   const causes = causesOf(error);

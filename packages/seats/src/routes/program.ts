@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import type { ModelAccess, Seat } from "@council/config";
+import { join } from "node:path";
+import type { ModelAccess } from "@council/config";
 import { NO_TOKENS } from "../cost.ts";
 import type { Billed } from "../paid-call.ts";
 import { SeatFault } from "../request.ts";
@@ -25,11 +25,6 @@ export async function inPrivateFolders<Result>(use: (folders: Folders) => Promis
   } finally {
     await rm(root, { recursive: true, force: true, maxRetries: 3 });
   }
-}
-
-/** The program starts elsewhere, so words that begin with `./` or `../` are made absolute first. */
-export function commandOf(seat: Seat, ...otherwise: string[]): string[] {
-  return (seat.command ?? otherwise).map((word) => (/^\.\.?\//.test(word) ? resolve(word) : word));
 }
 
 export interface Launch {

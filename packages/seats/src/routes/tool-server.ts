@@ -1,19 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { TOOLS, type Toolbox } from "../tools.ts";
+import { TOOLS, TOOLS_SPENT, type Toolbox } from "../tools.ts";
+import { type Loopback, listenOnLoopback } from "./loopback.ts";
 
 /** The name under which the CLIs know the server. */
 export const TOOL_SERVER = "council";
-
-export interface ToolServer {
-  /** Its path is a secret of one run, since any process on the host can reach the port. */
-  url: string;
-  stop(): void;
-}
 
 const messageShape = z.object({
   id: z.union([z.string(), z.number()]).optional(),
@@ -25,7 +18,9 @@ const messageShape = z.object({
 const MCP_VERSION = "2025-06-18";
 
 /** Serves a toolbox to a CLI over MCP on loopback, so that it needs no shell and no file of the change is on disk. */
-export async function serveTools(toolbox: Toolbox): Promise<ToolServer> {
+export async function serveTools(toolbox: Toolbox, outOfSteps: () => boolean): Promise<Loopback> {
+  const run: Toolbox["run"] = async (name, input) => (outOfSteps() ? TOOLS_SPENT : toolbox.run(name, input));
+  // The path is a secret of one run, since any process on the host can reach the port.
   const path = `/${randomUUID()}`;
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -33,23 +28,19 @@ export async function serveTools(toolbox: Toolbox): Promise<ToolServer> {
     if (request.method !== "POST") return void response.writeHead(405).end();
     const message = messageShape.parse(await json(request));
     if (message.id === undefined) return void response.writeHead(202).end();
-    const result = await answer(toolbox, message);
+    const result = await answer(run, message);
     const outcome = result ? { result } : { error: { code: -32601, message: "Method not found" } };
     response.writeHead(200, { "content-type": "application/json" });
     response.end(JSON.stringify({ jsonrpc: "2.0", id: message.id, ...outcome }));
   }
 
-  const server = createServer((request, response) =>
+  const server = await listenOnLoopback((request, response) =>
     handle(request, response).catch(() => response.writeHead(400).end()),
   );
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`,
-    stop: () => server.close().closeAllConnections(),
-  };
+  return { ...server, url: server.url + path };
 }
 
-async function answer(toolbox: Toolbox, { method, params }: z.infer<typeof messageShape>): Promise<object | null> {
+async function answer(run: Toolbox["run"], { method, params }: z.infer<typeof messageShape>): Promise<object | null> {
   switch (method) {
     case "initialize":
       return {
@@ -64,7 +55,7 @@ async function answer(toolbox: Toolbox, { method, params }: z.infer<typeof messa
       return { tools: TOOLS.map(({ schema, ...tool }) => ({ ...tool, inputSchema: schema, annotations })) };
     }
     case "tools/call":
-      return { content: [{ type: "text", text: await toolbox.run(params?.name ?? "", params?.arguments ?? {}) }] };
+      return { content: [{ type: "text", text: await run(params?.name ?? "", params?.arguments ?? {}) }] };
     default:
       return null;
   }
