@@ -18,8 +18,11 @@ const BREAK_AFTER = new RegExp(
   "gi",
 );
 
-/** GitHub stops counting at 255 backticks, so a long enough run would close any fence. */
-const BREAK_AFTER_IN_CODE = /<(?=!--\s*time)|^[ \t]*\/(?=council)|`{16}(?=`)/gim;
+/**
+ * A marker; a command, unless it opens a code span, where it is advice to copy; and a long run of backticks, since
+ * GitHub stops counting at 255 and such a run would close any fence.
+ */
+const BREAK_AFTER_IN_CODE = /<(?=!--\s*time)|(?<!\w|^`)\/(?=council\s)|`{16}(?=`)/gi;
 
 const CODE_SPAN = /((?<!`)(`{1,3})(?!`).+?(?<!`)\2(?!`))/;
 const FENCE_OPENING = /^([ \t]*)(`{3,}(?=[^`]*$)|~{3,})/;
@@ -76,9 +79,9 @@ function closes(line: string, opening: string): boolean {
 }
 
 function proseLine(line: string): string {
-  // Such a line would make a rule, or turn the one above into a heading, a table or a term.
+  // Such a line would make a rule or front matter, or turn the one above into a heading, a table or a term.
   if (/^\s*([-=:][-=:\s]*$|:\s)/.test(line)) return BREAK + inertLine(line.trim(), () => true);
-  return inertLine(line.replace(/^(\s*)\* /, "$1- "), () => true);
+  return inertLine(line.replace(/^(\s*)\* (?=\s*[^-\s])/, "$1- "), () => true);
 }
 
 function inertLine(line: string, staysCode: (span: string) => boolean): string {
