@@ -5,8 +5,8 @@ import { z } from "zod";
 import * as shapes from "./shapes.ts";
 import { DAY_MS, HOUR_MS, openTable, type Table, tableName } from "./table.ts";
 
-/** A merge that takes longer than this lets the next one try; the forge still refuses one of the two. */
-const BASE_LOCK_MS = 15_000;
+/** A lock only keeps writes from tripping over each other, so a dead holder's may soon be taken. */
+const LOCK_MS = 15_000;
 
 /** The tables that hold money and paid-for answers. A dry run shares these with the service, and no others. */
 export const PAID_TABLES = ["ledger", "answers"].map(tableName);
@@ -26,15 +26,19 @@ export interface Records {
   /** Model answers that are paid for and perhaps not yet posted. */
   answers: Table<string>;
   /** From `council enqueue`, by pull request. */
-  requests: Table<"look" | "review">;
+  requests: Table<shapes.Request>;
   /** Comment commands that are dealt with, which saves asking the forge for their reactions. */
   commands: Table<boolean>;
   /** The pull requests that have a commit as their head, by `headKey`. */
   heads: Table<number[]>;
-  /** Which pull request is merging into a base. */
-  baseLocks: Table<string>;
+  /** Which pull request is merging into a base, and which seat is posting through the clerk on a pull request. */
+  locks: Table<string>;
   /** When the forge first said "try again later" about a merge. */
   busySince: Table<number>;
+  /** Pull requests that the council has just merged, whose last webhooks need no look. */
+  merged: Table<boolean>;
+  /** Adds to a count that is kept for a day, and returns it. */
+  count(key: string, amount: number): Promise<number>;
   /** By repository. */
   repos: Table<shapes.SweptRepo>;
   /** By pull request number. */
@@ -49,11 +53,13 @@ export function openRecords(store: Store): Records {
     orders: openTable(store, "orders", shapes.order, 7 * DAY_MS),
     troubles: openTable(store, "troubles", shapes.trouble, DAY_MS),
     answers: openTable(store, "answers", z.string(), 3 * DAY_MS),
-    requests: openTable(store, "requests", z.enum(["look", "review"]), DAY_MS),
+    requests: openTable(store, "requests", shapes.request, DAY_MS),
     commands: openTable(store, "commands", z.boolean(), 30 * DAY_MS),
     heads: openTable(store, "heads", z.array(z.number()), 7 * DAY_MS),
-    baseLocks: openTable(store, "base-locks", z.string(), BASE_LOCK_MS),
+    locks: openTable(store, "locks", z.string(), LOCK_MS),
     busySince: openTable(store, "busy-since", z.number(), HOUR_MS),
+    merged: openTable(store, "merged", z.boolean(), HOUR_MS),
+    count: async (key, amount) => (await store.add(tableName("counts"), [[key, amount]], DAY_MS))[0] ?? 0,
     repos: openTable(store, "repos", shapes.sweptRepo, 2 * DAY_MS),
     summaries: (repo) => openTable(store, `summaries:${repo}`, shapes.summary, 7 * DAY_MS),
   };

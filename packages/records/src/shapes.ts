@@ -71,6 +71,10 @@ export type Trouble = z.infer<typeof trouble>;
 export const pause = z.object({ message: z.string(), until: z.number(), byVendor: z.boolean() });
 export type Pause = z.infer<typeof pause>;
 
+/** From `council enqueue`. Like a comment command, it is about the revision that its sender saw. */
+export const request = z.object({ ...revision, kind: z.enum(["look", "review"]) });
+export type Request = z.infer<typeof request>;
+
 export const PULL_STATES = [
   "needs-human",
   "error",

@@ -42,6 +42,8 @@ export interface Snapshot {
   branch: Branch;
   /** Ids of the accounts here that have write access. */
   writers: number[];
+  /** Ids of those that may have it, where the forge will not tell the clerk. Only their objections count. */
+  possibleWriters: number[];
   /** GitHub can move a review's commit to a head that its author never saw. */
   reviewsCanMove: boolean;
   /** A request not yet recorded: `look` wakes an idle pull request, and `review` is `/council review`. */

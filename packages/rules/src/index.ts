@@ -1,5 +1,6 @@
 export * from "./answer.ts";
 export * from "./beats.ts";
+export * from "./briefing.ts";
 export * from "./commands.ts";
 export * from "./council.ts";
 export * from "./decide.ts";

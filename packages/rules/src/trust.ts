@@ -2,7 +2,7 @@ import type { Council, Snapshot } from "./council.ts";
 import type { Account } from "./pull.ts";
 
 /** A seat that posts through the clerk does not make the clerk's account a seat's. */
-export function isSeatAccount(account: Account, council: Council): boolean {
+export function isSeatAccount(account: Account, council: Pick<Council, "clerk" | "accounts">): boolean {
   return account.id !== council.clerk.id && [...council.accounts.values()].some((seat) => seat?.id === account.id);
 }
 

@@ -82,6 +82,15 @@ function voteOf({ review, marker }: SeatReview, throughClerk: boolean): Vote | n
   return (vote === "approve" || vote === "object") && vote === (marker?.vote ?? vote) ? vote : null;
 }
 
+/** The votes that a seat's worker has posted on a base, oldest first. A dismissed one was still drawn. */
+export function pastVotes(own: SeatReview[], base: string): (SeatMarker & { vote: Vote })[] {
+  return own.flatMap(({ review, marker }) => {
+    if (marker === null || marker.vote === "abstain" || marker.base !== base) return [];
+    const edited = (review.state === "approve" || review.state === "object") && review.state !== marker.vote;
+    return edited ? [] : [{ ...marker, vote: marker.vote }];
+  });
+}
+
 export function readBallot(snapshot: Snapshot, council: Council): Ballot {
   const latest = new Map<number, Review>();
   for (const review of snapshot.reviews) {
@@ -93,7 +102,8 @@ export function readBallot(snapshot: Snapshot, council: Council): Ballot {
     const { author: account, state: vote } = review;
     if (account === null || (vote !== "approve" && vote !== "object")) return [];
     if (account.id === snapshot.pull.author?.id || isSeatAccount(account, council)) return [];
-    if (!isTrusted(account, snapshot.writers, council)) return [];
+    const writers = vote === "object" ? [...snapshot.writers, ...snapshot.possibleWriters] : snapshot.writers;
+    if (!isTrusted(account, writers, council)) return [];
     return [{ account, vote, person: isPerson(account, snapshot.writers, council), review }];
   });
   const stances = seatsOf(council).map((seat) => stanceOf(seat, snapshot, council));

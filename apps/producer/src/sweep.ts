@@ -1,0 +1,67 @@
+import { ForgeError, type ForgeReader } from "@council/forge";
+import type { Backend, JobOutcome, RunningJob } from "@council/queue";
+import { nudge, SWEEP_ALL, SWEEP_QUEUE, sweep, sweepFingerprint, sweepJob } from "@council/records";
+import { type RepoName, SETTINGS_FILE } from "@council/rules";
+import type { ProducerContext } from "./context.ts";
+
+const REPOSITORIES_AT_ONCE = 4;
+
+export interface SweepContext extends ProducerContext {
+  forge: ForgeReader;
+}
+
+/** Queues a sweep of each repository. One owner that cannot be listed does not hold up the others. */
+async function sweepAll({ repos, forge, queue, records }: SweepContext): Promise<void> {
+  const swept = new Set<RepoName>();
+  const results = await Promise.allSettled(
+    repos.map(async (pattern) => {
+      for (const repo of pattern.endsWith("/*") ? await forge.repositories(pattern.slice(0, -2)) : [pattern]) {
+        swept.add(repo);
+        await sweep(queue, repo);
+      }
+    }),
+  );
+  for (const result of results) if (result.status === "rejected") throw result.reason;
+  for (const repo of (await records.repos.list()).keys()) if (!swept.has(repo)) await records.repos.remove(repo);
+}
+
+/** Nudges each pull request that may need a new decision, and makes no call for any other. */
+async function sweepRepository({ forge, queue, records }: SweepContext, repo: RepoName): Promise<void> {
+  const summaries = await records.summaries(repo).list();
+  const [pulls, sitting] = await Promise.all([forge.openPulls(repo), records.sitting.get("council")]);
+  const settingsFile = pulls.length > 0 ? await forge.file(repo, null, SETTINGS_FILE) : null;
+  for (const pull of pulls) {
+    const summary = summaries.get(`${pull.number}`);
+    summaries.delete(`${pull.number}`);
+    const unchanged = summary?.fingerprint === sweepFingerprint(pull, sitting?.fingerprint ?? "", settingsFile);
+    if (unchanged && summary.recheckAt > Date.now()) continue;
+    await nudge(queue, pull, summary?.state === "approved" ? "urgent" : "fair");
+  }
+  // What is left has closed, and its verdict job clears it away.
+  for (const summary of summaries.values()) await nudge(queue, summary, "fair");
+}
+
+async function runSweepJob(context: SweepContext, job: RunningJob): Promise<JobOutcome> {
+  const { repo } = sweepJob.parse(job.data);
+  const { records, log, redact } = context;
+  try {
+    await (repo === null ? sweepAll(context) : sweepRepository(context, repo));
+    if (repo !== null) await records.repos.put(repo, { at: Date.now(), error: null });
+    return undefined;
+  } catch (error) {
+    const message = redact((error as Error).message);
+    log.warn({ repo, err: error }, "the sweep failed");
+    if (repo !== null) await records.repos.put(repo, { at: Date.now(), error: message });
+    // A scheduled job is not put back: the next one is on its way.
+    if (error instanceof ForgeError && error.retryInMs !== null)
+      return repo === null ? undefined : { againInMs: error.retryInMs };
+    throw new Error(message);
+  }
+}
+
+/** With `everyMs` null, nothing is scheduled, and the caller queues the sweeps. */
+export async function startSweep(context: SweepContext, backend: Backend, everyMs: number | null): Promise<void> {
+  await backend.work(SWEEP_QUEUE, (job) => runSweepJob(context, job), { concurrency: REPOSITORIES_AT_ONCE });
+  if (everyMs === null) return;
+  await backend.schedule(SWEEP_QUEUE, "sweep", everyMs, SWEEP_ALL);
+}

@@ -1,0 +1,112 @@
+import { coversRepo } from "@council/config";
+import { ForgeError } from "@council/forge";
+import type { JobOutcome, RunningJob } from "@council/queue";
+import { pullJob, type Summary, seatKey, sweepFingerprint, wake } from "@council/records";
+import { awaitedSince, type PullRef, pullKey } from "@council/rules";
+import type { VerdictContext } from "../context.ts";
+import { heldForge } from "../held-forge.ts";
+import { ensureBeats } from "./beats.ts";
+import { acknowledge, applyHold } from "./commands.ts";
+import { countDecision } from "./counting.ts";
+import { reportFailure } from "./failure.ts";
+import { attemptMerge, baseLockKey } from "./merge.ts";
+import { ensureOrders } from "./orders.ts";
+import { sittingOf } from "./sitting.ts";
+import { readSituation, type Situation } from "./situation.ts";
+import { ensureStatus } from "./status.ts";
+import { summarise } from "./summary.ts";
+
+/** The merge call pins only the head. Votes, checks and labels that took longer than this to read are read again. */
+const STALE_MS = 3_000;
+/** Workers announce their accounts every few seconds. One that has not after a minute is left to the sweep. */
+const ACCOUNTS_POLL_MS = 2_000;
+const ACCOUNTS_PATIENCE_MS = 60_000;
+
+async function readFresh(context: VerdictContext, ref: PullRef, earlier: Summary | null): Promise<Situation> {
+  const began = Date.now();
+  const situation = await readSituation(context, ref, earlier);
+  const stale = situation.decision.step.do === "merge" && Date.now() - began > STALE_MS;
+  return stale ? readSituation(context, ref, situation.snapshot.pull) : situation;
+}
+
+/** The waits that end with time alone, which no webhook will announce. */
+function wakeInMs({ decision: { step }, snapshot: { records, now } }: Situation): number | null {
+  if (step.do !== "wait") return null;
+  if (step.why.for === "late-checks") return step.why.inMs;
+  const waited = now - (awaitedSince(records, "seats") ?? now);
+  return step.why.for === "accounts" && waited < ACCOUNTS_PATIENCE_MS ? ACCOUNTS_POLL_MS : null;
+}
+
+async function forget({ records, bench }: VerdictContext, ref: PullRef): Promise<void> {
+  await records.summaries(ref.repo).remove(`${ref.number}`);
+  await Promise.all(bench.enabled.map(({ name }) => records.orders.remove(seatKey(name, ref))));
+}
+
+async function carryOut(context: VerdictContext, decided: Situation, earlier: Summary | null): Promise<void> {
+  const { records, queue } = context;
+  const { pull, request } = decided.snapshot;
+  await ensureOrders(context, decided);
+  await applyHold(context, pull, decided.commands);
+
+  const attempt = decided.decision.step.do === "merge" ? await attemptMerge(context, decided) : null;
+  const situation = attempt?.situation ?? decided;
+  const merged = attempt?.is === "merged";
+  if (attempt?.is !== "queued") {
+    await releaseBase(context, pull);
+    await ensureBeats(context, situation);
+    if (situation.decision.step.do !== "nothing") await ensureStatus(context, situation);
+    await acknowledge(context, pull, situation.commands);
+    if (request !== null && !pull.draft) await records.requests.remove(pullKey(pull), { ...pull, kind: request });
+  }
+  if (pull.state === "open") await countDecision(context.counters, situation, merged);
+
+  if (merged) await records.merged.put(pullKey(pull), true);
+  if (merged || pull.state !== "open") return forget(context, pull);
+  const fingerprint = sweepFingerprint(pull, sittingOf(context).fingerprint, situation.text);
+  const summary = summarise(situation, earlier, fingerprint, Date.now());
+  await records.summaries(pull.repo).put(`${pull.number}`, { ...summary, reason: context.redact(summary.reason) });
+  if (summary.reason !== earlier?.reason) context.log.info({ step: situation.decision.step.do }, summary.reason);
+  const delayMs = wakeInMs(situation);
+  if (delayMs !== null) await wake(queue, pull, delayMs);
+}
+
+function isNotFound(error: unknown): boolean {
+  return error instanceof ForgeError && error.status === 404;
+}
+
+function releaseBase({ records }: VerdictContext, pull: PullRef & { base: string }): Promise<void> {
+  return records.locks.remove(baseLockKey(pull), pullKey(pull));
+}
+
+/** Reads one pull request afresh, decides, and carries the decision out. Every step of it may run twice. */
+export async function runVerdictJob(shared: VerdictContext, job: RunningJob): Promise<JobOutcome> {
+  const { repo, number } = pullJob.parse(job.data);
+  const ref = { repo, number };
+  const context = { ...shared, forge: heldForge(shared.forge, job), log: shared.log.child({ repo, pull: number }) };
+  const { records } = context;
+  const [earlier, merged] = await Promise.all([
+    records.summaries(repo).get(`${number}`),
+    records.merged.get(pullKey(ref)),
+  ]);
+  if (merged || !coversRepo(context.repos, repo)) return forget(context, ref).then(() => undefined);
+  try {
+    const situation = await readFresh(context, ref, earlier);
+    const { head, base } = situation.snapshot.pull;
+    context.log = context.log.child({ revision: `${head}:${base}` });
+    await carryOut(context, situation, earlier);
+    return undefined;
+  } catch (error) {
+    if (job.signal.aborted) throw error;
+    if (earlier !== null) await releaseBase(context, earlier);
+    if (isNotFound(error) && (await context.forge.pull(ref).then(() => false, isNotFound))) {
+      context.log.warn("the pull request does not exist, or the clerk may not see it");
+      return forget(context, ref).then(() => undefined);
+    }
+    context.log.warn({ err: error }, "the verdict job failed");
+    if (error instanceof ForgeError && error.retryInMs !== null) return { againInMs: error.retryInMs };
+    const message = context.redact((error as Error).message);
+    if (job.lastAttempt) await reportFailure(context, ref, earlier, message);
+    // The board shows what a job throws.
+    throw new Error(message);
+  }
+}

@@ -1,0 +1,112 @@
+import type { MergeResult } from "@council/forge";
+import { wake } from "@council/records";
+import { isSeatAccount, type Pull, pullKey, type Review, readSeatMarker, type Step } from "@council/rules";
+import { dismissalMessage } from "@council/wording";
+import type { VerdictContext } from "../context.ts";
+import { wasHandedOver } from "./beats.ts";
+import type { Situation } from "./situation.ts";
+import { ensureStatus } from "./status.ts";
+
+/** Gitea's "try again later" clears in a few seconds, unless it hides a conflict. */
+const BUSY_MS = 20_000;
+const FIRST_RETRY_MS = 250;
+/** How long the forge gets to move the head after it agreed to update the branch. */
+const UPDATE_MS = 15_000;
+const UPDATE_POLL_MS = 2_000;
+
+export interface Attempt {
+  situation: Situation;
+  /** `queued` waits its turn behind another merge into the same base. */
+  is: "merged" | "queued" | "not-merged";
+}
+
+export function baseLockKey({ repo, base }: Pick<Pull, "repo" | "base">): string {
+  return `${repo}|${base}`;
+}
+
+function instead(situation: Situation, step: Step): Attempt {
+  return { situation: { ...situation, decision: { ...situation.decision, step } }, is: "not-merged" };
+}
+
+function refused(situation: Situation, message: string): Attempt {
+  return instead(situation, { do: "hand-over", why: { cause: "merge-refused", message } });
+}
+
+/** Each seat's account whose latest vote, on any revision, is an objection: branch protection counts those. */
+function outvotedReviews({ snapshot, council }: Situation): Review[] {
+  const latest = new Map<number, Review>();
+  for (const review of snapshot.reviews) {
+    if (review.author !== null && review.state !== "comment" && isSeatAccount(review.author, council)) {
+      latest.set(review.author.id, review);
+    }
+  }
+  return [...latest.values()].filter(({ state, body }) => state === "object" && readSeatMarker(body) !== null);
+}
+
+async function mergePastOutvoted({ forge }: VerdictContext, situation: Situation): Promise<MergeResult> {
+  const { pull } = situation.snapshot;
+  const result = await forge.merge(pull);
+  const outvoted = outvotedReviews(situation);
+  if (result.is !== "blocked-by-review" || outvoted.length === 0) return result;
+  for (const review of outvoted) {
+    if ((await forge.dismissReview(pull, review.id, dismissalMessage(situation.decision))) === "not-allowed") {
+      return { is: "refused", message: "an outvoted seat's review blocks it, and the clerk may not dismiss reviews" };
+    }
+  }
+  return forge.merge(pull);
+}
+
+async function retryLater({ records, queue }: VerdictContext, situation: Situation, message: string): Promise<Attempt> {
+  const { pull, branch } = situation.snapshot;
+  // Each move of the base sets the forge checking for conflicts again, so the clock starts again too.
+  const since = await records.busySince.claim(`${pullKey(pull)}|${pull.head}|${branch.tip}`, Date.now());
+  const waited = Date.now() - since;
+  if (waited < BUSY_MS) await wake(queue, pull, Math.max(FIRST_RETRY_MS, Math.round(waited / 2)));
+  if (waited >= BUSY_MS || wasHandedOver(situation, "merge-refused")) {
+    return refused(situation, `it probably conflicts with its base (${message})`);
+  }
+  return instead(situation, { do: "wait", why: { for: "forge" } });
+}
+
+async function updateBranch(context: VerdictContext, situation: Situation): Promise<Attempt> {
+  const { pull, records, now } = situation.snapshot;
+  const began = records.find(({ awaits }) => awaits === "update");
+  const waiting = instead(situation, { do: "wait", why: { for: "update" } });
+  // The status comes first: it is the record that lets people's approvals carry over to the new head.
+  const recorded = began === undefined ? await ensureStatus(context, waiting.situation) : waiting.situation;
+  const result = await context.forge.updateBranch(pull);
+  const overdue = began !== undefined && now - began.createdAt > UPDATE_MS;
+  if (!overdue) await wake(context.queue, pull, UPDATE_POLL_MS);
+  if (result.is === "refused" && overdue) {
+    return refused(recorded, `the branch must be up to date, and could not be updated (${result.message})`);
+  }
+  return { situation: recorded, is: "not-merged" };
+}
+
+/** Gate 5. Returns the situation with the step that the forge's answer calls for. */
+export async function attemptMerge(context: VerdictContext, decided: Situation): Promise<Attempt> {
+  const { records, queue, log } = context;
+  const { pull } = decided.snapshot;
+  if ((await records.locks.claim(baseLockKey(pull), pullKey(pull))) !== pullKey(pull)) {
+    await wake(queue, pull, 0, { base: pull.base });
+    return { situation: decided, is: "queued" };
+  }
+  // Branch protection may require the council's own status.
+  const isGreen = decided.shownStatus?.state === "success" && decided.snapshot.records.length > 0;
+  const situation = isGreen ? decided : await ensureStatus(context, decided);
+  const result = await mergePastOutvoted(context, situation);
+  log.info({ result }, result.is === "merged" ? "merged" : "the forge did not merge");
+  switch (result.is) {
+    case "merged":
+      return { situation, is: "merged" };
+    case "changed":
+      return retryLater(context, situation, "the forge says that the pull request has changed");
+    case "busy":
+      return retryLater(context, situation, result.message);
+    case "behind":
+      return updateBranch(context, situation);
+    case "blocked-by-review":
+    case "refused":
+      return refused(situation, result.message);
+  }
+}
