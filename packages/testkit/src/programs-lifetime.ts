@@ -126,7 +126,7 @@ async function spawnChild(plan: ProcessPlan, log: string): Promise<Child> {
  * Runs a shell line once this process has ended, unless cancelled first. The shell waits for a pipe to close, which
  * needs no signal handlers and works after SIGKILL too.
  */
-function afterThisProcess(script: string, argument: string): () => void {
+export function afterThisProcess(script: string, argument: string): () => void {
   const watcher = spawn("/bin/sh", ["-c", `read -r _; ${script}`, "sh", argument], {
     cwd: "/",
     detached: true,
