@@ -42,7 +42,7 @@ export const seatSchema = z.strictObject({
   passVariables: z.array(z.string()).optional().describe("Variables that a command is handed."),
 });
 
-const seatsFileSchema = z.strictObject({
+export const seatsFileSchema = z.strictObject({
   $schema: z.string().optional(),
   defaults: z.record(word, word).default({}),
   seats: z.record(z.string(), z.record(z.string(), z.unknown())).default({}),
@@ -86,7 +86,10 @@ export function buildCatalogue(json: unknown, path: string): Catalogue {
   const own = parseMapping(seatsFileSchema, json, path);
   const base = new Map<string, object>(Object.entries(shipped.seats));
   const layers = new Map<string, object>([...base.keys()].map((name) => [name, {}]));
-  for (const [name, fields] of Object.entries(own.seats)) layers.set(name.trim().toLowerCase(), fields);
+  const overlays = Object.entries(own.seats).map(([name, fields]) => [name.trim().toLowerCase(), fields] as const);
+  const twice = overlays.find(([name], index) => overlays.findIndex(([other]) => other === name) < index);
+  if (twice !== undefined) throw new SettingsError(`${path} has the seat ${twice[0]} twice. Keep one.`);
+  for (const [name, fields] of overlays) layers.set(name, fields);
   const seats = gatherList(
     [...layers].map(([name, fields]) => (): Seat => {
       const where = `${path}, seat ${name}`;
@@ -94,6 +97,10 @@ export function buildCatalogue(json: unknown, path: string): Catalogue {
       return completeSeat(name, parsed, where, dirname(resolve(path)));
     }),
   );
+  for (const [provider, name] of Object.entries(own.defaults)) {
+    if (seats.some((seat) => seat.name === name && seat.provider === provider)) continue;
+    throw new SettingsError(`${path}, defaults: ${provider} has no seat "${name}". Name one of its seats.`);
+  }
   return { seats: new Map(seats.map((seat) => [seat.name, seat])), defaults: { ...shipped.defaults, ...own.defaults } };
 }
 

@@ -22,14 +22,25 @@ export interface Caps {
   monthlyUsd: number;
 }
 
-export const pathPatterns = z.array(z.string().trim().min(1).regex(/^[^!]/, "a pattern cannot start with !"));
+/** Several patterns run together would match nothing, and so protect nothing. */
+const RUN_TOGETHER = /[;"]|[*/]\s/;
+
+export const pathPatterns = z.array(
+  z
+    .string()
+    .trim()
+    .min(1)
+    .regex(/^[^!]/, "a pattern cannot start with !")
+    .refine((pattern) => !RUN_TOGETHER.test(pattern), "separate patterns with commas"),
+);
 
 const onOffOrList = z
   .string()
   .default("on")
   .transform((text): "on" | "off" | string[] => {
-    if (/^(on|true|yes|1)$/i.test(text)) return "on";
-    return /^(off|false|no|0|none)$/i.test(text) ? "off" : splitList(text);
+    const items = splitList(text);
+    if (/^(on|true|yes|1)$/i.test(items.join())) return "on";
+    return /^(off|false|no|0|none)$/i.test(items.join()) ? "off" : items;
   })
   .refine((value) => value.length > 0);
 
@@ -49,7 +60,10 @@ export function readBench(environment: Environment): Bench {
     tieBreaks: () =>
       read(
         "TIME_REVIEW_TIEBREAK",
-        list.refine((specs) => specs.length <= 1).default([]),
+        list
+          .refine((specs) => specs.length <= 1)
+          .transform((specs) => specs.filter((spec) => !/^(none|off)$/i.test(spec)))
+          .default([]),
         "one seat, such as venice:kimi",
       ),
     optional: () => read("TIME_REVIEW_OPTIONAL", list.default([]), "a list of seats"),
@@ -80,7 +94,7 @@ export function readPolicy(environment: Environment): Policy {
         environment,
         "TIME_PROTECTED",
         list.pipe(pathPatterns).default([]),
-        "globs such as infra/**, none starting with !",
+        "comma-separated globs such as infra/**, none starting with !",
       ),
     automerge: () => setting(environment, "TIME_AUTOMERGE", onOffOrList, "on, off, or globs of base branches"),
     requireChecks: () => setting(environment, "TIME_REQUIRE_CHECKS", onOffOrList, "on, off, or the names of checks"),

@@ -20,10 +20,20 @@ export function readTextFile(path: string, what: string): string {
 
 export function parseDotEnv(text: string): Record<string, string> {
   // Shells keep a `#` inside a word and .env readers cut there, which would silently shorten a password.
-  const cut = /^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*[^\s"'`#]+#/m.exec(text)?.[1];
+  const cut = /^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=(?:[ \t]*[^\s"'`#]+#|#\S)/m.exec(text)?.[1];
   if (cut !== undefined)
     throw new SettingsError(`${cut} in .env has a # in its value. Put the value in single quotes.`);
-  return Object.fromEntries(Object.entries(parse(text)).map(([name, value]) => [name.toUpperCase(), value]));
+  const values = Object.fromEntries(Object.entries(parse(text)).map(([name, value]) => [name.toUpperCase(), value]));
+  // Readers skip a line that they cannot parse, and `TIME_AUTOMERGE off` would then merge.
+  const skipped = [...text.matchAll(/^[^#=\r\n]*?\b(TIME_\w+)/gim)]
+    .map(([, name = ""]) => name.toUpperCase())
+    .filter((name) => !Object.keys(values).some((key) => key.endsWith(name)));
+  if (skipped.length > 0) {
+    throw new SettingsError(
+      ...skipped.map((name) => `The line for ${name} in .env is not a setting. Write it as ${name}=value.`),
+    );
+  }
+  return values;
 }
 
 /** The process's variables, laid over those of `.env` in `folder`. An empty value is unset. */
@@ -48,9 +58,16 @@ export function setting<Value>(environment: Environment, name: string, schema: z
   throw new SettingsError(`${name} is ${name in environment ? "not valid" : "not set"}. Set it to ${fix}.`);
 }
 
-/** Commas inside a glob's braces do not separate. */
+/** Commas inside a glob's braces do not separate, and quotes around an item are not part of it. */
 export function splitList(text: string): string[] {
-  return (text.match(/(?:\{[^{}]*\}|[^,\n])+/g) ?? []).map((item) => item.trim()).filter((item) => item !== "");
+  return (text.match(/(?:\{[^{}]*\}|[^,\n])+/g) ?? [])
+    .map((item) =>
+      item
+        .trim()
+        .replace(/^["'“‘]|["'”’]$/g, "")
+        .trim(),
+    )
+    .filter((item) => item !== "");
 }
 
 export const list = z.string().transform(splitList);

@@ -20,6 +20,11 @@ const forgeUrl = address
     return url.origin + url.pathname.replace(/(\/api\/v[13])?\/*$/i, "");
   });
 
+/** Whether `text` is a way to write this forge's address. */
+export function namesForge(text: string, forge: ForgeAddress): boolean {
+  return forgeUrl.safeParse(text).data === forge.url;
+}
+
 export function readForgeAddress(environment: Environment): ForgeAddress {
   const { url, kind } = gather({
     url: () =>

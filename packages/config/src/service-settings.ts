@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { readCatalogue } from "./catalogue.ts";
-import { type Environment, setting } from "./environment.ts";
+import { address, type Environment, setting } from "./environment.ts";
 import { gather, SettingsError, slipFor } from "./faults.ts";
 import { seatTokenName } from "./forge-settings.ts";
 
@@ -21,7 +21,7 @@ export type LogLevel = (typeof LOG_LEVELS)[number];
 const NAMES =
   `FORGE_URL FORGE TOKEN APP_ID APP_KEY REPOS REVIEW REVIEW_TIEBREAK REVIEW_OPTIONAL REVIEW_QUORUM SEATS_FILE
   TRUSTED PROTECTED AUTOMERGE REQUIRE_CHECKS DAILY_USD MONTHLY_USD WEBHOOK_SECRET SWEEP_SECONDS BOARD_PASSWORD HOST PORT
-  DATA_DIR LOG_LEVEL`
+  DATA_DIR LOG_LEVEL WEBHOOK_URL`
     .split(/\s+/)
     .map((name) => `TIME_${name}`);
 
@@ -44,6 +44,15 @@ export function readListenSettings(environment: Environment): ListenSettings {
         "a port number, up to 65535",
       ),
   });
+}
+
+/** Where the forge delivers to. Only `init` and `doctor` read it. */
+export function readWebhookUrl(environment: Environment): string | null {
+  if (/^(none|off)$/i.test(environment.TIME_WEBHOOK_URL ?? "none")) return null;
+  const fix = "the council's address as the forge reaches it, such as https://council.example.com, or none";
+  const url = new URL(setting(environment, "TIME_WEBHOOK_URL", address, fix));
+  url.pathname = url.pathname.replace(/(\/webhook)?\/*$/, "/webhook");
+  return url.href;
 }
 
 export function readSweepMs(environment: Environment): number {

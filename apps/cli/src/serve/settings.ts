@@ -61,6 +61,15 @@ export function seatLogin(environment: Environment, seat: SeatName): Login {
   return { credential, setting: seatTokenName(seat) + (credential.kind === "app" ? "_APP_KEY" : "") };
 }
 
+/** A process that runs only seats is not meant to have the clerk's token, so the fault names the seat's. */
+function loneSeatLogin(environment: Environment, seat: SeatName): Login {
+  const hasClerk = "TIME_TOKEN" in environment || "TIME_APP_ID" in environment;
+  if (hasClerk || readSeatCredential(environment, seat) !== null) return seatLogin(environment, seat);
+  throw new SettingsError(
+    `${seatTokenName(seat)} is not set. Set it to that seat's forge token, or to the clerk's to post through the clerk.`,
+  );
+}
+
 /** `identityOf` gives one value for seats that post as one account. */
 export function checkTieBreakIdentity({ standing, tieBreak }: Bench, identityOf: (seat: SeatName) => unknown): void {
   const twin = tieBreak && standing.find(({ name }) => identityOf(name) === identityOf(tieBreak.name));
@@ -71,7 +80,7 @@ export function checkTieBreakIdentity({ standing, tieBreak }: Bench, identityOf:
 }
 
 /** The seats that the operator meant, as far as they can be told, so that their faults are reported with the list's. */
-function likelySeats(environment: Environment): Seat[] {
+export function likelySeats(environment: Environment): Seat[] {
   try {
     return readBench(environment).enabled;
   } catch {
@@ -94,7 +103,7 @@ function readSeats(environment: Environment, roles: Roles): ServedSeat[] {
     [...seats.values()].map((seat) => (): ServedSeat => {
       const { model, ...rest } = gather({
         model: () => readModelAccess(environment, seat),
-        login: () => seatLogin(environment, seat.name),
+        login: () => (roles.verdict ? seatLogin : loneSeatLogin)(environment, seat.name),
         caps: () => readCaps(environment),
       });
       return { ...model, ...rest };

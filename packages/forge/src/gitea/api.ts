@@ -14,7 +14,7 @@ export interface GiteaApi {
   get<Schema extends z.ZodType>(path: string, schema: Schema, query?: Query): Promise<z.output<Schema>>;
   /** One page of a list, with its `X-Total-Count`. */
   page<Row extends z.ZodType>(path: string, row: Row, query: Query): Promise<Page<z.output<Row>>>;
-  send(method: "POST" | "PATCH" | "DELETE", path: string, body?: object): Promise<unknown>;
+  send(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: object): Promise<unknown>;
 }
 
 export interface Page<Row> {
@@ -22,9 +22,10 @@ export interface Page<Row> {
   total: number | null;
 }
 
-export function giteaApi({ url, credential, fetch }: ForgeOptions): GiteaApi {
+/** With `Basic`, the token is an encoded login and password. */
+export function giteaApi({ url, credential, fetch }: ForgeOptions, scheme: "token" | "Basic" = "token"): GiteaApi {
   if (credential.kind !== "token") throw new ForgeError("Gitea and Forgejo have no Apps; give a token instead", null);
-  const authorization = `token ${credential.token}`;
+  const authorization = `${scheme} ${credential.token}`;
   const connection = connect(url, fetch);
   const octokit = new Octokit({ baseUrl: `${url}/api/v1`, userAgent: "council", request: { fetch: connection.fetch } });
 

@@ -18,7 +18,7 @@ const installationPage = z.object({ repositories: repositoryPage }).transform((p
 const viewer = z.object({ data: z.object({ viewer: z.object({ login: z.string() }) }) });
 
 /** Every installation token starts so, a workflow's `GITHUB_TOKEN` included. */
-const INSTALLATION_PREFIX = "ghs_";
+export const INSTALLATION_PREFIX = "ghs_";
 
 export function tokenIdentity(site: Site, token: string): Identity {
   const identity = createHash("sha256").update(token).digest("hex");

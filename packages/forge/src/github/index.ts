@@ -34,7 +34,7 @@ export function githubForge(options: ForgeOptions): Forge {
   return { kind: "github", now: site.connection.now, ...reader(site.web, identity, at, onSecret), ...writer(at) };
 }
 
-function siteAt({ url, fetch }: ForgeOptions): Site {
+export function siteAt({ url, fetch }: ForgeOptions): Site {
   const host = new URL(url).hostname.replace(/^www\.github\.com$/, "github.com");
   const hosted = host === "github.com" || host.endsWith(".ghe.com");
   const api = hosted ? `https://api.${host}` : `${url}/api/v3`;

@@ -1,0 +1,188 @@
+import { randomBytes } from "node:crypto";
+import {
+  type Environment,
+  loadEnvironment,
+  readClerkCredential,
+  readListenSettings,
+  readPolicy,
+  readWebhookUrl,
+  SettingsError,
+  splitList,
+} from "@council/config";
+import { ForgeError } from "@council/forge";
+import type { GiteaAdmin } from "@council/forge/gitea/admin";
+import { openInspector } from "@council/forge/inspect";
+import { print } from "../terminal.ts";
+import { signInAsAdmin } from "./admin.ts";
+import { type Answers, gatherAnswers } from "./answers.ts";
+import { stepsByHand } from "./by-hand.ts";
+import type { InitFlags } from "./command.ts";
+import { saveValues } from "./dot-env.ts";
+import { findMembers, type Member } from "./members.ts";
+import { accountSteps, resolveScope, roleSteps, type Step, webhookSteps } from "./plan.ts";
+import { findTerminal, type Terminal } from "./prompts.ts";
+import { noChecksAdvice, type Survey, someOf, survey } from "./survey.ts";
+import { allowedHostAdvice, listenAdvice } from "./webhook-advice.ts";
+
+interface Setting {
+  flags: InitFlags;
+  answers: Answers;
+  members: Member[];
+  /** What `.env` held at the start. */
+  saved: Environment;
+  webhookSecret: string;
+  save(values: Record<string, string>): Promise<void>;
+}
+
+interface Plan {
+  steps: Step[];
+  /** Null while no account can read the repositories. */
+  found: Survey | null;
+  byHand: string[][];
+  notes: string[];
+}
+
+function freshSecret(): string {
+  return randomBytes(24).toString("hex");
+}
+
+function trustedLogins({ answers, members }: Setting): string[] {
+  return [...readPolicy(answers.environment).trustedLogins, ...members.map(({ login }) => login)];
+}
+
+async function findAdmin(flags: InitFlags, answers: Answers, terminal: Terminal | null): Promise<GiteaAdmin | null> {
+  const asks = answers.forge.kind === "gitea" && !flags.yes;
+  const login =
+    flags.admin ?? (asks && (await terminal?.ask("A site admin's login, or nothing to be shown the steps")));
+  if (!login) return null;
+  const { admin, isSiteAdmin } = await signInAsAdmin(answers.forge, login, flags, terminal);
+  if (isSiteAdmin) return admin;
+  throw new SettingsError(`${login} is not a site admin. Give one with --admin, or see the steps with --no-admin.`);
+}
+
+async function planWithAdmin(admin: GiteaAdmin, setting: Setting): Promise<Plan> {
+  const { flags, answers, members, saved, webhookSecret: secret } = setting;
+  const scope = await resolveScope(admin, answers.repos);
+  const accounts = await accountSteps(admin, members, splitList(flags.adopt?.toLowerCase() ?? ""), setting.save);
+  const roles = await roleSteps(admin, scope, members, accounts.absent, flags.prefix);
+  const earlierUrl = readWebhookUrl(saved);
+  const secretIsInUse = earlierUrl !== null && saved.TIME_WEBHOOK_SECRET === secret;
+  const hooks = await webhookSteps(admin, scope, { url: answers.webhookUrl, earlierUrl, secret, secretIsInUse });
+  return {
+    steps: [...accounts.steps, ...roles, ...hooks],
+    found: await survey(admin, scope.all, trustedLogins(setting)),
+    byHand: [],
+    notes: scope.users.map(
+      (user) => `Run council init again when ${user} has a new repository, to let the council in.`,
+    ),
+  };
+}
+
+async function planWithoutAdmin(setting: Setting): Promise<Plan> {
+  const { answers, members } = setting;
+  const plan = { steps: [], found: null, byHand: stepsByHand(answers, members), notes: [] };
+  const clerk = members[0]?.forge;
+  if (!clerk) return plan;
+  const { kind, url } = answers.forge;
+  const { repository } = await openInspector(kind, { url, credential: readClerkCredential(answers.environment) });
+  const lists = answers.repos.map((each) => (each.endsWith("/*") ? clerk.repositories(each.slice(0, -2)) : [each]));
+  const repos = new Set((await Promise.all(lists)).flat());
+  return { ...plan, found: await survey({ ...clerk, repository }, [...repos], trustedLogins(setting)) };
+}
+
+function describeWork(found: Survey | null): string {
+  if (found === null) return "Once the clerk has a token, council init --dry-run counts the pull requests to review.";
+  const count = `Open pull requests that council serve will review, and may merge: ${found.toReview} of ${found.open}.`;
+  if (found.toReview === found.open) return count;
+  return `${count} The rest are drafts, strangers', idle for 7 days or seen already.`;
+}
+
+function closingNotes(
+  { environment, forge, webhookUrl, missingKeys }: Answers,
+  written: Record<string, string>,
+): string[] {
+  const shadowed = Object.entries(written).filter(([name, value]) => (process.env[name] || value) !== value);
+  return [
+    ...(missingKeys.length > 0 ? [`Put ${missingKeys.join(", ")} in .env.`] : []),
+    ...shadowed.map(([name]) => `${name} is also set in this shell, which wins over .env. Unset it.`),
+    webhookUrl && allowedHostAdvice(forge.kind, webhookUrl),
+    webhookUrl && listenAdvice(webhookUrl, readListenSettings(environment)),
+  ].filter((note) => note !== null);
+}
+
+async function setUp(flags: InitFlags, terminal: Terminal | null, folder: string): Promise<number> {
+  if (!/^(?![-_])(?!.*[-_]{2})[a-z0-9_-]*$/.test(flags.prefix)) {
+    throw new SettingsError("--prefix takes lower-case letters, digits and single dashes, such as review-.");
+  }
+  const [saved, before] = [loadEnvironment({}, folder), loadEnvironment(process.env, folder)];
+  const answers = await gatherAnswers(flags, before, terminal);
+  const admin = await findAdmin(flags, answers, terminal);
+  const members = await findMembers(answers, before, flags.prefix);
+  const written: Record<string, string> = {};
+  const save = (values: Record<string, string>): Promise<void> => saveValues(folder, Object.assign(written, values));
+  const webhookSecret = before.TIME_WEBHOOK_SECRET ?? freshSecret();
+  const setting = { flags, answers, members, saved, webhookSecret, save };
+  const plan = await (admin ? planWithAdmin(admin, setting) : planWithoutAdmin(setting));
+
+  const { TIME_WEBHOOK_URL: _, ...values } = answers.values;
+  const unchecked = readPolicy(answers.environment).requireChecks === "off" ? [] : (plan.found?.withoutChecks ?? []);
+  if (unchecked.length > 0 && terminal !== null && !flags.yes && !("TIME_REQUIRE_CHECKS" in answers.environment)) {
+    terminal.tell(`No CI check was seen on ${someOf(unchecked)}, and by default nothing merges without one.`);
+    if (await terminal.confirm("Merge with no check? A red or pending one still blocks."))
+      values.TIME_REQUIRE_CHECKS = "off";
+  }
+  if (unchecked.length > 0 && values.TIME_REQUIRE_CHECKS !== "off") plan.notes.push(noChecksAdvice(someOf(unchecked)));
+  if (!("TIME_BOARD_PASSWORD" in before)) values.TIME_BOARD_PASSWORD = freshSecret();
+  // These two are saved last: a later run takes them as proof that the webhooks stand and have this secret.
+  const last = {
+    TIME_WEBHOOK_URL: answers.webhookUrl ?? "none",
+    ...(answers.webhookUrl !== null && { TIME_WEBHOOK_SECRET: webhookSecret }),
+  };
+  const changed = (all: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(all).filter(([name, value]) => value !== (saved[name] ?? "")));
+  const names = Object.keys(changed({ ...values, ...last }));
+
+  print([
+    `Plan for ${answers.forge.url}:`,
+    ...members.flatMap(({ forge, setting, login }) => (forge ? [`  - Keep ${setting}, which works as ${login}.`] : [])),
+    ...plan.steps.map(({ says }) => `  - ${says}`),
+    ...(names.length > 0 ? [`  - Write ${names.join(", ")} to .env, which only you may read.`] : []),
+    "",
+    describeWork(plan.found),
+  ]);
+  if (flags.dryRun) {
+    print([...plan.notes, "This was a dry run. Nothing was changed."]);
+    return 0;
+  }
+  if (plan.steps.length + names.length > 0 && !flags.yes) {
+    if (terminal === null) throw new SettingsError("Nothing was changed. Add --yes to carry out this plan.");
+    if (!(await terminal.confirm("Carry out this plan?"))) throw new SettingsError("Nothing was changed.");
+  }
+
+  // Before any token is made, so that a folder which cannot be written to loses none.
+  await save(changed(values));
+  for (const step of plan.steps) await step.run();
+  await save(changed(last));
+
+  const next = "Check the set-up with council doctor, and start the council with council serve.";
+  const board = "The board is at /board. Its user is admin, and its password is TIME_BOARD_PASSWORD.";
+  const todo = [
+    ...plan.byHand,
+    ...[...plan.notes, ...closingNotes(answers, written)].map((note) => [note]),
+    [next, board],
+  ];
+  print(["", "Done. What is left for you:", ...todo.map((lines, index) => `  ${index + 1}. ${lines.join("\n     ")}`)]);
+  return 0;
+}
+
+export async function init(flags: InitFlags): Promise<number> {
+  try {
+    return await setUp(flags, findTerminal(), process.cwd());
+  } catch (error) {
+    if (!(error instanceof ForgeError)) throw error;
+    throw new SettingsError(
+      `The forge in TIME_FORGE_URL failed: ${error.message}`,
+      "Put that right and run council init again. It keeps what is done.",
+    );
+  }
+}
