@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 
 const SOURCES = "{apps,packages,tools}/**";
@@ -10,8 +12,14 @@ function project(name: string, include: string[], exclude: string[], setups: str
     plugins: [
       {
         name: "text-imports",
-        transform: (text: string, id: string): string | null =>
-          /\.(md|txt)$/.test(id) ? `export default ${JSON.stringify(text)};` : null,
+        enforce: "pre",
+        // Vite treats any id that ends in .css as a style sheet, so such a file goes by another name.
+        resolveId: (source: string, importer = ""): string | null =>
+          source.endsWith(".css") ? `${resolve(dirname(importer), source)}.txt` : null,
+        load(id: string): string | null {
+          if (!/\.(md|txt)$/.test(id)) return null;
+          return `export default ${JSON.stringify(readFileSync(id.replace(/\.css\.txt$/, ".css"), "utf8"))};`;
+        },
       },
     ],
     test: {

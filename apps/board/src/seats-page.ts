@@ -82,7 +82,7 @@ function seatTable({ seats, sitting }: Survey): Html {
       html`Name seats in <code>TIME_REVIEW</code>, and start their workers.`,
     );
   }
-  return html`<div class="sheet"><table class="seats">
+  return html`<div class="sheet"><table class="cards seats">
 <thead><tr><th>Seat</th><th class="reason">State</th><th>Queue</th><th>Review time</th><th>Votes</th><th>Cost in all</th></tr></thead>
 <tbody>${seats.map((seat) => seatRow(seat, sitting))}</tbody></table></div>`;
 }
