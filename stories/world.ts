@@ -61,24 +61,25 @@ export async function serveIn(world, settings) {
   await world.service.ready;
 }
 
-export function eventually(read) {
-  return expect.poll(read, PATIENCE);
+/** A concurrent test passes its own `expect`. */
+export function eventually(read, own = expect) {
+  return own.poll(read, PATIENCE);
 }
 
 export async function stateOf(pull) {
   return (await pull.view()).state;
 }
 
-export function untilMerged(pull) {
-  return eventually(() => stateOf(pull)).toBe("merged");
+export function untilMerged(pull, own = expect) {
+  return eventually(() => stateOf(pull), own).toBe("merged");
 }
 
 export async function statusOf(pull) {
   return (await pull.statuses()).at(-1);
 }
 
-export function untilStatus(pull, words) {
-  return eventually(async () => (await statusOf(pull))?.description ?? "").toContain(words);
+export function untilStatus(pull, words, own = expect) {
+  return eventually(async () => (await statusOf(pull))?.description ?? "", own).toContain(words);
 }
 
 export async function commentsWith(pull, words) {
@@ -107,7 +108,7 @@ export async function settled(world, pull) {
 
 /** An answer that a seat gives only once the story lets it. */
 export function held(outcome) {
-  let release;
+  let release = null;
   const released = new Promise((resolve) => {
     release = () => resolve(outcome);
   });

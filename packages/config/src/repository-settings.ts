@@ -60,7 +60,8 @@ async function parseYaml(text: string): Promise<unknown> {
   if (text.length > MAX_FILE_CHARACTERS)
     throw new SettingsError(`${SETTINGS_FILE} is over 64,000 characters. Shorten it.`);
   if (text.includes("\0")) throw new SettingsError(`${SETTINGS_FILE} is not UTF-8 text. Save it as UTF-8.`);
-  const { parseDocument } = await import("yaml");
+  // Bundled, a CommonJS library that is loaded late has only its default export.
+  const { parseDocument } = (await import("yaml")).default;
   try {
     const document = parseDocument(text);
     // A warning is a guess: `- !vendor` would be read as a tag on an empty value.

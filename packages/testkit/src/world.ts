@@ -2,6 +2,7 @@ import { createHmac, randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { seatTokenName } from "@council/config";
 import shipped from "../../../seats.json" with { type: "json" };
 import { type CouncilPlan, type CouncilProcess, type Ended, startCouncil } from "./council-process.ts";
 import type { Files, Lab, LabPull, LabRepo, LabUser } from "./lab.ts";
@@ -66,7 +67,7 @@ export interface World extends CouncilPlan {
   /** Where the service listens. */
   url: string;
   /** A repository on which the stranger may read, and everybody else write. */
-  createRepo(options?: { name?: string; files?: Files; webhook?: string | null }): Promise<LabRepo>;
+  createRepo(options?: { name?: string; files?: Files; public?: boolean; webhook?: string | null }): Promise<LabRepo>;
   /** Without a `repo` in the plan, it goes to the first that was created. */
   openPull(plan?: PullPlan): Promise<WorldPull>;
   /** Sends a signed webhook about a pull request, as the forge would. */
@@ -109,7 +110,7 @@ export async function createWorld(options: WorldOptions): Promise<World> {
   );
   const settings: Record<string, string> = {
     ...models.environment,
-    ...Object.fromEntries(Object.entries(seats).map(([seat, { token }]) => [`TIME_SEAT_${seat.toUpperCase()}`, token])),
+    ...Object.fromEntries(Object.entries(seats).map(([seat, { token }]) => [seatTokenName(seat), token])),
     TIME_FORGE: lab.kind,
     TIME_FORGE_URL: lab.url,
     TIME_TOKEN: clerk.token,
@@ -157,8 +158,8 @@ export async function createWorld(options: WorldOptions): Promise<World> {
     url,
     start,
     run: (args, more) => start(args, more).ended,
-    async createRepo({ name = `shop-${++created}`, files, webhook = `${url}/webhook` } = {}) {
-      const repo = await lab.createRepo(`${owner}/${name}`, files === undefined ? {} : { files });
+    async createRepo({ name = `shop-${++created}`, webhook = `${url}/webhook`, ...content } = {}) {
+      const repo = await lab.createRepo(`${owner}/${name}`, content);
       for (const writer of [clerk, author, maintainer, ...seatUsers]) await repo.grant(writer, "write");
       await repo.grant(stranger, "read");
       if (webhook !== null) await repo.addWebhook(webhook, WEBHOOK_SECRET);
@@ -183,7 +184,7 @@ export async function createWorld(options: WorldOptions): Promise<World> {
         branch,
         base,
         title,
-        body: `${plan.body ?? ""}\n\n[case ${id}]`.trimStart(),
+        body: `${plan.body ?? ""}\n\n<!-- [case ${id}] -->`.trimStart(),
       });
       const calls = (seat: string): ModelCall[] => about.calls.filter((call) => seatOf(call) === seat);
       return { ...pull, repo, name: `${repo.name}#${pull.number}`, answers, calls, push };

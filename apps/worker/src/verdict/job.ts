@@ -65,6 +65,8 @@ async function carryOut(context: VerdictContext, decided: Situation, earlier: Su
   const fingerprint = sweepFingerprint(pull, sittingOf(context).fingerprint, situation.text);
   const summary = summarise(situation, earlier, fingerprint, Date.now());
   await records.summaries(pull.repo).put(`${pull.number}`, { ...summary, reason: context.redact(summary.reason) });
+  // The board finds summaries by repository, and a new one may not have been swept yet.
+  if (earlier === null) await records.repos.claim(pull.repo, { at: Date.now(), error: null });
   if (summary.reason !== earlier?.reason) context.log.info({ step: situation.decision.step.do }, summary.reason);
   const delayMs = wakeInMs(situation);
   if (delayMs !== null) await wake(queue, pull, delayMs);
