@@ -56,27 +56,16 @@ function patternsOf(value: string | string[] | null | undefined, key: string): s
   return data;
 }
 
-async function parseYaml(text: string): Promise<unknown> {
+async function parseFile(text: string): Promise<unknown> {
   if (text.length > MAX_FILE_CHARACTERS)
     throw new SettingsError(`${SETTINGS_FILE} is over 64,000 characters. Shorten it.`);
   if (text.includes("\0")) throw new SettingsError(`${SETTINGS_FILE} is not UTF-8 text. Save it as UTF-8.`);
-  // Bundled, a CommonJS library that is loaded late has only its default export.
-  const { parseDocument } = (await import("yaml")).default;
-  try {
-    const document = parseDocument(text);
-    // A warning is a guess: `- !vendor` would be read as a tag on an empty value.
-    const [fault] = [...document.errors, ...document.warnings];
-    if (fault !== undefined) throw fault;
-    return document.toJS() ?? {};
-  } catch (error) {
-    const reason = (error as Error).message.split("\n")[0]?.replace(/:$/, "");
-    throw new SettingsError(`${SETTINGS_FILE} is not valid YAML: ${reason}. Indent with spaces, and quote patterns.`);
-  }
+  return (await import("./yaml.ts")).parseYaml(text);
 }
 
 /** The operator's council, with a repository's own file (null when it has none) laid over it. */
 export async function readRepositorySettings(text: string | null, bench: Bench): Promise<RepositorySettings> {
-  const file = text === null ? {} : parseMapping(repositorySchema, await parseYaml(text), SETTINGS_FILE);
+  const file = text === null ? {} : parseMapping(repositorySchema, await parseFile(text), SETTINGS_FILE);
   const settings = gather<RepositorySettings>({
     standing: () =>
       file.seats === undefined

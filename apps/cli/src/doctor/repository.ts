@@ -32,12 +32,13 @@ function checkRole({ setting, account, part }: Holder, facts: RepoFacts | null):
   return [fault(`${who} may only read ${HERE}, so it cannot merge. Give it the ${role} role there.`)];
 }
 
-async function checkWriters({ clerk, repo }: Visit): Promise<Finding[]> {
-  const doubtful = (await clerk.forge.unconfirmedWriters?.(repo)) ?? [];
+async function checkWriters({ clerk, seats, repo }: Visit): Promise<Finding[]> {
+  const own = new Set([clerk, ...seats.values()].map(({ account }) => account.id));
+  const doubtful = ((await clerk.forge.unconfirmedWriters?.(repo)) ?? []).filter(({ id }) => !own.has(id));
   if (doubtful.length === 0) return [];
   return [
     warning(
-      `The clerk cannot tell whether ${someOf(doubtful.map(({ login }) => login))} may push to ${HERE}, so their approvals do not count and their pull requests are a stranger's. Add ${clerk.account.login} (${clerk.setting}) to each team there that cannot push.`,
+      `The clerk cannot tell whether ${someOf(doubtful.map(({ login }) => login))} may push to ${HERE}, so their approvals do not count and their pull requests are a stranger's. If any of them may push, add ${clerk.account.login} (${clerk.setting}) to each team there.`,
     ),
   ];
 }

@@ -26,7 +26,7 @@ export function findMembers(
   before: Environment,
   prefix: string,
 ): Promise<Member[]> {
-  // A token is never sent to a forge other than the one that it was set up for.
+  // Tokens that were made for one forge are not tried on another.
   const moved = !namesForge(before.TIME_FORGE_URL ?? forge.url, forge);
 
   async function find(part: Part, name: string, setting: string, credential: Credential | null): Promise<Member> {
