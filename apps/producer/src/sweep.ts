@@ -1,6 +1,15 @@
 import { ForgeError, type ForgeReader } from "@council/forge";
 import type { Backend, JobOutcome, RunningJob } from "@council/queue";
-import { nudge, SWEEP_ALL, SWEEP_QUEUE, sweep, sweepFingerprint, sweepJob } from "@council/records";
+import {
+  nudge,
+  type Summary,
+  SWEEP_ALL,
+  SWEEP_QUEUE,
+  seatKey,
+  sweep,
+  sweepFingerprint,
+  sweepJob,
+} from "@council/records";
 import { type RepoName, SETTINGS_FILE } from "@council/rules";
 import type { ProducerContext } from "./context.ts";
 
@@ -25,8 +34,15 @@ async function sweepAll({ repos, forge, queue, records }: SweepContext): Promise
   for (const repo of (await records.repos.list()).keys()) if (!swept.has(repo)) await records.repos.remove(repo);
 }
 
+/** A seat that is awaited but has no order has finished without its nudge, or lost the order with the store. */
+async function isStranded({ records }: SweepContext, summary: Summary): Promise<boolean> {
+  const asked = summary.seats.filter(({ is }) => is === "asked");
+  return (await records.orders.getMany(asked.map(({ seat }) => seatKey(seat, summary)))).includes(null);
+}
+
 /** Nudges each pull request that may need a new decision, and makes no call for any other. */
-async function sweepRepository({ forge, queue, records }: SweepContext, repo: RepoName): Promise<void> {
+async function sweepRepository(context: SweepContext, repo: RepoName): Promise<void> {
+  const { forge, queue, records } = context;
   const summaries = await records.summaries(repo).list();
   const [pulls, sitting] = await Promise.all([forge.openPulls(repo), records.sitting.get("council")]);
   const settingsFile = pulls.length > 0 ? await forge.file(repo, null, SETTINGS_FILE) : null;
@@ -34,7 +50,7 @@ async function sweepRepository({ forge, queue, records }: SweepContext, repo: Re
     const summary = summaries.get(`${pull.number}`);
     summaries.delete(`${pull.number}`);
     const unchanged = summary?.fingerprint === sweepFingerprint(pull, sitting?.fingerprint ?? "", settingsFile);
-    if (unchanged && summary.recheckAt > Date.now()) continue;
+    if (unchanged && summary.recheckAt > Date.now() && !(await isStranded(context, summary))) continue;
     await nudge(queue, pull, summary?.state === "approved" ? "urgent" : "fair");
   }
   // What is left has closed, and its verdict job clears it away.

@@ -8,6 +8,11 @@ import { runWakeJob } from "./verdict/wake.ts";
 
 /** After the store is emptied, nothing merges until the next announcement. */
 const ANNOUNCE_MS = 3_000;
+/**
+ * An emptied store has forgotten who is in the middle of a write. No seat is asked, and no vote concluded, while a
+ * seat's account is unknown, so keeping quiet for this long lets those writes land and be seen.
+ */
+const QUIET_AFTER_EMPTYING_MS = 5_000;
 /** Verdict jobs mostly wait on the forge. More at once would only queue there. */
 const VERDICT_CONCURRENCY = 8;
 
@@ -35,7 +40,11 @@ export async function startVerdict(context: VerdictContext, backend: Backend, st
 export async function startSeat(context: SeatContext, backend: Backend, stopping: AbortSignal): Promise<void> {
   const { seat, account, caps, records } = context;
   let started = false;
+  let missingSince: number | null = null;
   await repeat(context, ANNOUNCE_MS, stopping, async () => {
+    const isMissing = started && (await records.announcements.get(seat.name)) === null;
+    missingSince = isMissing ? (missingSince ?? Date.now()) : null;
+    if (missingSince !== null && Date.now() - missingSince < QUIET_AFTER_EMPTYING_MS) return;
     await records.announcements.put(seat.name, {
       account,
       family: seat.family,

@@ -32,9 +32,12 @@ export function startLease(extendLock: () => Promise<boolean>, lockMs: number): 
     signal: controller.signal,
     async assertHeld(): Promise<void> {
       controller.signal.throwIfAborted();
-      // A lock that cannot be confirmed counts as lost, so that the job is handed back and not blamed.
-      await renew().catch((error: unknown) => controller.abort(asError(error)));
-      controller.signal.throwIfAborted();
+      // A process that was frozen while it asked wakes to a yes that is no longer true, so an old answer is asked again.
+      do {
+        // A lock that cannot be confirmed counts as lost, so that the job is handed back and not blamed.
+        await renew().catch((error: unknown) => controller.abort(asError(error)));
+        controller.signal.throwIfAborted();
+      } while (performance.now() - renewedAt > lockMs / 2);
     },
     abort: (reason) => controller.abort(reason),
     end: () => clearInterval(timer),

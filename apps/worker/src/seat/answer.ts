@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Change, ChangedFile, Repository } from "@council/changes";
-import { awaitTurn, fingerprint, type Order, seatKey } from "@council/records";
+import { StoreUnreachableError } from "@council/queue";
+import { awaitTurn, fingerprint, MINUTE_MS, type Order, seatKey } from "@council/records";
 import {
   type Answer,
   findingsOf,
@@ -15,6 +17,9 @@ import type { SeatContext } from "../context.ts";
 
 /** Calls that may have been paid for and never finished, before the seat gives up on a revision. */
 const MOST_UNFINISHED = 5;
+/** How long an answer that is paid for is held in memory while the store is down. */
+const SAVE_PATIENCE_MS = 10 * MINUTE_MS;
+const SAVE_RETRY_MS = 250;
 
 export interface Task {
   pull: PullRef;
@@ -22,7 +27,7 @@ export interface Task {
   /** This seat's reviews of the pull request so far. */
   own: SeatReview[];
   signal: AbortSignal;
-  /** Set when the seat has given up on reaching its model. */
+  /** The cause of the abstention, if the model is out of reach this time too. */
   giveUp: string | null;
 }
 
@@ -54,6 +59,17 @@ async function earlierOf(
   return { vote: last.vote, findings: findingsOf(last), since: span && (await repository.changeSince(span, change)) };
 }
 
+/** Returns what the key then holds. It goes on after the job has lost its lock, for the next run's sake. */
+async function save({ records }: SeatContext, key: string, answer: string): Promise<string> {
+  for (const deadline = Date.now() + SAVE_PATIENCE_MS; ; await sleep(SAVE_RETRY_MS)) {
+    try {
+      return await records.answers.claim(key, answer);
+    } catch (error) {
+      if (!(error instanceof StoreUnreachableError) || Date.now() > deadline) throw error;
+    }
+  }
+}
+
 /** Asks the model, unless an earlier run has paid for the answer already. */
 async function draw(
   context: SeatContext,
@@ -68,7 +84,6 @@ async function draw(
   const key = `${seatKey(seat.name, task.pull)}|${fingerprint(order.base, change.patchId, order.ignoredPaths, seat.model, round)}`;
   const saved = await records.answers.get(key);
   if (saved !== null) return { answer: JSON.parse(saved) as Answer, seconds: null };
-  if (task.giveUp !== null) return { answer: abstention(task.giveUp), seconds: null };
   if ((await records.count(key, 0)) >= MOST_UNFINISHED) {
     return { answer: abstention(`${MOST_UNFINISHED} calls to the model never finished.`), seconds: null };
   }
@@ -89,7 +104,7 @@ async function draw(
       };
     },
     async once(part, ask) {
-      return (await records.answers.get(`${key}|${part}`)) ?? records.answers.claim(`${key}|${part}`, await ask());
+      return (await records.answers.get(`${key}|${part}`)) ?? save(context, `${key}|${part}`, await ask());
     },
   };
   const began = Date.now();
@@ -102,10 +117,12 @@ async function draw(
       earlier: await earlierOf(repository, task, change),
     };
     // Of two workers that both drew, the first to save speaks for both.
-    const first = await records.answers.claim(key, JSON.stringify(await review(seat, access, request, hooks)));
+    const first = await save(context, key, JSON.stringify(await review(seat, access, request, hooks)));
     return { answer: JSON.parse(first) as Answer, seconds: (Date.now() - began) / 1000 };
   } catch (error) {
-    if (counted && !(error instanceof SeatFault && error.kind === "unfinished")) await records.count(key, -1);
+    const kind = error instanceof SeatFault ? error.kind : null;
+    if (counted && kind !== "unfinished") await records.count(key, -1);
+    if (kind === "passing" && task.giveUp !== null) return { answer: abstention(task.giveUp), seconds: null };
     throw error;
   }
 }

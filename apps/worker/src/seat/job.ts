@@ -1,18 +1,17 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { JobOutcome, RunningJob } from "@council/queue";
 import { expectEcho, nudge, type Order, pullJob, seatKey, wake } from "@council/records";
-import { type Pull, type PullRef, pullKey, reviewsOfSeat, type SeatReview, sameRevision } from "@council/rules";
+import { type Pull, type PullRef, reviewsOfSeat, type SeatReview, sameRevision } from "@council/rules";
 import { SeatFault } from "@council/seats";
 import type { SeatContext } from "../context.ts";
 import { heldForge } from "../held-forge.ts";
 import { type Prepared, prepareAnswer, type Task } from "./answer.ts";
 import { composeReview } from "./compose.ts";
 import { givingUp, handleFault, holdBack, readTrouble } from "./trouble.ts";
+import { inPostingTurn } from "./turn.ts";
 
 /** An order this young was placed from a read of the forge that is as good as a new one. */
 const FRESH_MS = 2_000;
 const CANCEL_POLL_MS = 500;
-const TURN_POLL_MS = 25;
 /** Seats that finish within this of each other cause one verdict run, not one each. */
 const PEERS_MS = 1_500;
 /** A review that keeps vanishing after it is posted is a fault to show, not a reason to post for ever. */
@@ -40,7 +39,7 @@ async function look(
 }
 
 async function fulfil(context: SeatContext, task: Omit<Task, "own">): Promise<void> {
-  const { seat, account, records } = context;
+  const { account } = context;
   const { pull, order, signal } = task;
   if (order.accountId !== account.id) {
     throw new SeatFault("passing", `its workers use different forge accounts, and this one is ${account.login}`);
@@ -48,17 +47,7 @@ async function fulfil(context: SeatContext, task: Omit<Task, "own">): Promise<vo
   const before = await look(context, pull, order, Date.now() - order.placedAt > FRESH_MS);
   if (before === null) return;
   const prepared = await prepareAnswer(context, { ...task, own: before });
-
-  if (!order.throughClerk) return post(context, task, prepared);
-
-  // Gitea folds two reviews that one account posts at the same time into one.
-  while ((await records.locks.claim(pullKey(pull), seat.name)) !== seat.name)
-    await sleep(TURN_POLL_MS, null, { signal });
-  try {
-    await post(context, task, prepared);
-  } finally {
-    await records.locks.remove(pullKey(pull), seat.name);
-  }
+  await inPostingTurn(context, pull, signal, () => post(context, task, prepared));
 }
 
 async function post(

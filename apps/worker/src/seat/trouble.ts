@@ -32,6 +32,11 @@ function backOffMs(since: number): number {
   return Math.min(Math.max(FIRST_RETRY_MS, Math.round((Date.now() - since) / 2)), LONGEST_RETRY_MS);
 }
 
+/** A message gives its cause first, and the vendor's own words after a colon. */
+function causeOf(message: string): string | undefined {
+  return message.split(":")[0];
+}
+
 type Noted = Pick<Trouble, "kind" | "message" | "needsUsd"> & { waitMs: number | null };
 
 async function note(
@@ -43,12 +48,14 @@ async function note(
   const earlier = await readTrouble(context, pull, order);
   const same = earlier?.kind === noted.kind ? earlier : null;
   const since = same?.since ?? Date.now();
-  const againInMs = waitMs ?? backOffMs(since);
-  // The first wording stays: vendors put request ids in theirs, and each new one would be a new status.
-  const message = same?.message ?? context.redact(noted.message);
+  // A vendor that keeps saying "at once" is still left alone for longer each time.
+  const againInMs = noted.kind === "seat" && waitMs !== null ? waitMs : Math.max(waitMs ?? 0, backOffMs(since));
+  // A cause's first wording stays: vendors put request ids in theirs, and each new one would be a new status.
+  const latest = context.redact(noted.message);
+  const message = same !== null && causeOf(same.message) === causeOf(latest) ? same.message : latest;
   const trouble = { ...noted, head: order.head, base: order.base, message, since, until: Date.now() + againInMs };
   await context.records.troubles.put(seatKey(context.seat.name, pull), trouble);
-  if (same === null || noted.kind === "failed") await nudge(context.queue, pull, "urgent");
+  if (message !== same?.message || noted.kind === "failed") await nudge(context.queue, pull, "urgent");
   return { againInMs: Math.min(againInMs, LOOK_MS) };
 }
 
