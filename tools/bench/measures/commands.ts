@@ -8,7 +8,7 @@ export async function commands(bench: Bench): Promise<void> {
   const rounds = bench.size(3, 1);
   const stage = await bench.stage();
   await stage.serve();
-  const sizes = bench.size([SMALL, MEDIUM, HUGE], [SMALL, MEDIUM]);
+  const sizes = [SMALL, MEDIUM, HUGE];
   const checkout = await pushBranches(stage.world, await stage.world.createRepo(), sizes);
 
   for (const [index, branch] of checkout.branches.entries()) {
