@@ -78,6 +78,7 @@ describeWith(["gitea"], "the packed install", () => {
     const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await get("/board/queues")).text());
     const asset = await get(script);
     expect([asset.status, asset.headers.get("content-type")]).toEqual([200, expect.stringContaining("javascript")]);
+    expect(await asset.text()).toContain("function");
   }, 120_000);
 
   test("carries the notices of the libraries that it bundles", async () => {
