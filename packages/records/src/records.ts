@@ -8,8 +8,8 @@ import { DAY_MS, HOUR_MS, openTable, type Table, tableName } from "./table.ts";
 /** A lock only keeps writes from tripping over each other, so a dead holder's may soon be taken. */
 const LOCK_MS = 15_000;
 
-/** The tables that hold money and paid-for answers. A dry run shares these with the service, and no others. */
-export const PAID_TABLES = ["ledger", "answers"].map(tableName);
+/** Money, paid-for answers and the vendors' request limits. A dry run shares these with the service, and no others. */
+export const PAID_TABLES = ["ledger", "answers", "pacing"].map(tableName);
 
 /** All that the roles tell each other. It may vanish at any time: the forge is the record. */
 export interface Records {

@@ -98,6 +98,8 @@ export const summary = z.object({
   /** When it came into this state. */
   since: z.number(),
   reason: z.string(),
+  /** Whether its own `council` status may be green. */
+  green: z.boolean().optional(),
   seats: z.array(
     z.object({
       seat: z.string(),
