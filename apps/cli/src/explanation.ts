@@ -2,7 +2,7 @@ import type { Summary } from "@council/records";
 import { type Block, type Gates, pullKey, type Step, type Tally, type Vote } from "@council/rules";
 import { handOverReason, reasonOf, score, waitReason } from "@council/wording";
 import { type Situation, seatCells } from "@council/worker";
-import { columns } from "./terminal.ts";
+import { columns, oneLine } from "./terminal.ts";
 
 /** What `council explain --json` prints. */
 export interface Explanation extends Tally {
@@ -64,11 +64,16 @@ export function explanationOf(situation: Situation): Explanation {
 export function explanationLines(explanation: Explanation): string[] {
   const { pull, title, url, head, base, seats, others, verdict, quorum, gates, next, reason } = explanation;
   const votes = [
-    ...seats.map(({ seat, tieBreak, is, note }) => [seat, tieBreak ? "tie-break" : "seat", SEAT_WORDS[is], note ?? ""]),
+    ...seats.map(({ seat, tieBreak, is, note }) => [
+      seat,
+      tieBreak ? "tie-break" : "seat",
+      SEAT_WORDS[is],
+      oneLine(note ?? ""),
+    ]),
     ...others.map(({ login, person, vote }) => [login, person ? "person" : "trusted", vote, ""]),
   ];
   return [
-    `${pull}  ${title}`,
+    `${pull}  ${oneLine(title)}`,
     `${url}  (${head.slice(0, 10)} into ${base})`,
     "",
     "Votes",
@@ -78,7 +83,7 @@ export function explanationLines(explanation: Explanation): string[] {
     "",
     gates === null ? "Gates: not reached" : "Gates",
     ...columns(
-      gates?.map(({ gate, why }) => [GATE_NAMES[gate], why === null ? "open" : "shut", why ?? ""]) ?? [],
+      gates?.map(({ gate, why }) => [GATE_NAMES[gate], why === null ? "open" : "shut", oneLine(why ?? "")]) ?? [],
       "  ",
     ),
     "",

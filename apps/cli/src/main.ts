@@ -71,6 +71,11 @@ program
   .addHelpText("after", examples("council seats"))
   .action(async (options) => (await import("./seats.ts")).listSeats(options));
 
+// A reader that has seen enough, as `head` has, is no fault.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -1,4 +1,4 @@
-import { type Bench, loadEnvironment, readBench, readCatalogue, type Seat } from "@council/config";
+import { type Bench, type Catalogue, loadEnvironment, readBench, readCatalogue, type Seat } from "@council/config";
 import { columns, print, printJson } from "./terminal.ts";
 
 type Place = "standing" | "tie-break" | "optional";
@@ -11,8 +11,17 @@ function placeOf({ name }: Seat, bench: Bench | null): Place | null {
 
 export function listSeats({ json = false }: { json?: boolean }): void {
   const environment = loadEnvironment(process.env, process.cwd());
-  const bench = environment.TIME_REVIEW === undefined ? null : readBench(environment);
-  const { seats, defaults } = bench?.catalogue ?? readCatalogue(environment);
+  const catalogue = readCatalogue(environment);
+  let bench: Bench | null = null;
+  try {
+    if (environment.TIME_REVIEW !== undefined) bench = readBench(environment);
+  } finally {
+    // Whoever has misspelt a seat needs the list most.
+    printSeats(catalogue, bench, json);
+  }
+}
+
+function printSeats({ seats, defaults }: Catalogue, bench: Bench | null, json: boolean): void {
   const listed = [...seats.values()].map((seat) => ({
     ...seat,
     place: placeOf(seat, bench),

@@ -1,6 +1,13 @@
+const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
 /** Text from a forge or a model must not drive the terminal. */
 export function printable(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "");
+  return text.replace(CONTROLS, "");
+}
+
+/** Nor may it start a line of its own, which could pass for the command's. */
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
 }
 
 export function print(lines: string[]): void {
@@ -8,7 +15,12 @@ export function print(lines: string[]): void {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  // JSON.stringify escapes only the first 32 controls.
+  const escaped = JSON.stringify(value, null, 2).replace(
+    CONTROLS,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  process.stdout.write(`${escaped}\n`);
 }
 
 /** Pads each column but the last to its widest cell. */

@@ -1,3 +1,4 @@
+import { accessSync, constants, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { type GitCache, openGitCache } from "@council/changes";
 import {
@@ -12,6 +13,9 @@ import {
 import { type Credential, type Forge, ForgeError, openForge } from "@council/forge";
 import type { Account } from "@council/rules";
 import { type Redactor, redactor } from "@council/wording";
+
+/** The git cache holds private repositories. */
+const OWNER_ONLY = 0o700;
 
 /** A forge identity, with the setting that holds it. */
 export interface Login {
@@ -35,8 +39,17 @@ export function redactorFor(environment: Environment, seats: Seat[]): Redactor {
   return redactor([...secretsIn(environment), ...names.flatMap((name) => environment[name] ?? [])]);
 }
 
+/** A folder that cannot be written to is refused now, and not by the first job. */
 export function gitCacheIn(dataDir: string, environment: Environment): GitCache {
-  return openGitCache({ dir: join(dataDir, "git"), environment: childEnvironment(environment) });
+  const dir = join(dataDir, "git");
+  try {
+    mkdirSync(dir, { recursive: true, mode: OWNER_ONLY });
+    accessSync(dir, constants.W_OK);
+  } catch (error) {
+    const { message } = error as Error;
+    throw new SettingsError(`Cannot use the data folder (${message}). Run as its owner, or correct TIME_DATA_DIR.`);
+  }
+  return openGitCache({ dir, environment: childEnvironment(environment) });
 }
 
 /** Whether the forge may answer differently with nothing changed in the settings. */

@@ -1,4 +1,4 @@
-import { printable } from "../terminal.ts";
+import { oneLine, printable } from "../terminal.ts";
 
 const TICK_MS = 250;
 const CLEAR_LINE = "\r\u001b[K";
@@ -14,10 +14,13 @@ export function showProgress(stream: NodeJS.WriteStream): Progress {
   const thinking = new Set<string>();
   const began = Date.now();
   const seconds = (): string => `${Math.round((Date.now() - began) / 1000)} s`;
-  const say = (line: string): void => void stream.write(`${stream.isTTY ? CLEAR_LINE : ""}${printable(line)}\n`);
+  const say = (line: string): void =>
+    void stream.write(`${stream.isTTY ? CLEAR_LINE : ""}${printable(oneLine(line))}\n`);
   if (stream.isTTY) {
     setInterval(() => {
-      if (thinking.size > 0) stream.write(`${CLEAR_LINE}${[...thinking].join(", ")} thinking… ${seconds()}`);
+      // A line that wraps cannot be cleared.
+      const line = `${[...thinking].join(", ")} thinking… ${seconds()}`.slice(0, stream.columns - 1);
+      if (thinking.size > 0) stream.write(CLEAR_LINE + line);
     }, TICK_MS).unref();
   }
   return {

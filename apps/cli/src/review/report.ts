@@ -1,5 +1,6 @@
 import type { Answer, Finding, SeatName, Tally } from "@council/rules";
 import { score } from "@council/wording";
+import { oneLine } from "../terminal.ts";
 
 /** What `council review --json` prints. */
 export interface LocalResult extends Tally {
@@ -24,7 +25,7 @@ function indented(text: string, by: number): string {
 
 function findingLines({ path, line, severity, title, detail, suggestion }: Finding): string[] {
   return [
-    `  ${path}${line === null ? "" : `:${line}`}  ${severity}: ${title}`,
+    `  ${oneLine(path)}${line === null ? "" : `:${line}`}  ${severity}: ${oneLine(title)}`,
     indented(detail, 4),
     ...(suggestion === null ? [] : ["    Suggested:", indented(suggestion, 6)]),
   ];
@@ -53,7 +54,7 @@ export function reportLines(result: LocalResult): string[] {
       `${seat}${tieBreak ? " (tie-break)" : ""}: ${vote}`,
       indented(summary, 2),
       ...findings.flatMap(findingLines),
-      ...unseen.map(({ path, why, note }) => `  Not seen: ${path} (${why}, ${note})`),
+      ...unseen.map(({ path, why, note }) => `  Not seen: ${oneLine(`${path} (${why}, ${note})`)}`),
     ]),
     "",
     `Result: ${conclusion(result)}. It cost $${usd.toFixed(4)}.`,

@@ -1,10 +1,10 @@
-import { GitError, type LocalRepository, openLocalRepository } from "@council/changes";
+import { type LocalRepository, openLocalRepository } from "@council/changes";
 import {
+  checkSpelling,
   childEnvironment,
   type Environment,
   gather,
   gatherList,
-  loadEnvironment,
   readBench,
   readCaps,
   readModelAccess,
@@ -23,6 +23,7 @@ import {
 } from "@council/rules";
 import { print, printJson } from "../terminal.ts";
 import { redactorFor } from "../workplace.ts";
+import { reviewEnvironment } from "./environment.ts";
 import { askLocally, localHooks } from "./local-seat.ts";
 import { showProgress } from "./progress.ts";
 import { EXIT_CODES, type LocalResult, reportLines } from "./report.ts";
@@ -32,9 +33,7 @@ async function openBranch(
   typedBase: string | undefined,
 ): Promise<{ repository: LocalRepository; base: string; baseTip: string; head: string }> {
   const gitEnvironment = childEnvironment(environment, ["HOME", "XDG_CONFIG_HOME"]);
-  const repository = await openLocalRepository({ dir: process.cwd(), environment: gitEnvironment }).catch((error) => {
-    throw error instanceof GitError ? new SettingsError(`Run this inside a git checkout (${error.message}).`) : error;
-  });
+  const repository = await openLocalRepository({ dir: process.cwd(), environment: gitEnvironment });
   const base = typedBase ?? (await repository.defaultBase());
   if (base === null)
     throw new SettingsError("Cannot tell which branch this one is meant for. Name it: council review BASE");
@@ -65,15 +64,19 @@ function floorOf(
 }
 
 export async function reviewBranch(typedBase: string | undefined, { json = false }: { json?: boolean }): Promise<void> {
-  const environment = loadEnvironment(process.env, process.cwd());
-  const { bench, caps } = gather({ bench: () => readBench(environment), caps: () => readCaps(environment) });
+  const progress = showProgress(process.stderr);
+  const environment = await reviewEnvironment(process.cwd(), progress.say);
+  const { bench, caps } = gather({
+    bench: () => readBench(environment),
+    caps: () => readCaps(environment),
+    spelling: () => checkSpelling(environment),
+  });
   const { repository, base, baseTip, head } = await openBranch(environment, typedBase);
   const baseTree = repository.tree(baseTip);
   const settings = await readRepositorySettings(await baseTree.read(SETTINGS_FILE), bench);
   const sitting = bench.enabled.filter(({ name }) => seatsOf(settings).includes(name));
   const seats = gatherList(sitting.map((seat) => () => readModelAccess(environment, seat)));
 
-  const progress = showProgress(process.stderr);
   const [result, description, uncommitted] = await Promise.all([
     repository.change({ head, baseTip, ignored: settings.ignoredPaths }),
     repository.describe(baseTip, head),
@@ -88,9 +91,10 @@ export async function reviewBranch(typedBase: string | undefined, { json = false
     `Reviewing ${change.files.length} changed ${change.files.length === 1 ? "file" : "files"} against ${base}.`,
   );
 
-  // A CLI runs in a process group of its own, which Ctrl-C does not reach.
+  // A CLI runs in a process group of its own, which neither Ctrl-C nor this process's exit reaches.
   const interrupted = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupted.abort(new Error("Interrupted.")));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
+    process.once(signal, () => interrupted.abort(new Error("Interrupted.")));
   const hooks = localHooks(
     Math.min(caps.dailyUsd, caps.monthlyUsd),
     interrupted.signal,
@@ -117,13 +121,16 @@ export async function reviewBranch(typedBase: string | undefined, { json = false
         .map(async (each) => {
           const { name } = each.seat;
           progress.start(name);
-          const answer = await askLocally(each, { ...request, claims }, hooks, (why) =>
-            progress.say(`${name}: trying again (${why})`),
-          );
-          answers.set(name, answer);
-          progress.end(name, answer.vote);
+          try {
+            const onRetry = (why: string): void => progress.say(`${name}: trying again (${why})`);
+            answers.set(name, await askLocally(each, { ...request, claims }, hooks, onRetry));
+          } catch (error) {
+            interrupted.abort(error);
+          }
+          progress.end(name, answers.get(name)?.vote ?? "stopped");
         }),
     );
+    interrupted.signal.throwIfAborted();
     outcome = deliberate(floorOf(settings, answers));
   }
 

@@ -8,6 +8,7 @@ import {
   openClient,
   type QueueClient,
   StoreInUseError,
+  StoreUnreachableError,
 } from "@council/queue";
 import { openRecords } from "@council/records";
 import type { FastifyInstance } from "fastify";
@@ -75,11 +76,33 @@ async function runOnce({ settings, stopping }: Service, queue: QueueClient): Pro
   if (faults.length > 0) throw new SettingsError(...faults);
 }
 
-/** The embedded store has one owner, so the service that holds it does the work. */
-async function runOnceThroughService(service: Service, options: BackendOptions): Promise<void> {
-  service.log.info("a service is running on this data folder, so it does the sweep");
+/** The embedded store has one owner, which does the work. False if it went away first, as another single run may. */
+async function runOnceThroughService(service: Service, options: BackendOptions): Promise<boolean> {
   const client = await openClient(options);
-  await runOnce(service, client).finally(client.close);
+  try {
+    if (!client.throughService) return false;
+    service.log.info("a service is running on this data folder, so it does the sweep");
+    await runOnce(service, client);
+    return true;
+  } catch (error) {
+    if (error instanceof SettingsError) throw error;
+    if (error instanceof StoreUnreachableError || !(await client.reachable())) return false;
+    throw error;
+  } finally {
+    await client.close();
+  }
+}
+
+/** Null when a running service has done this single run's work. */
+async function openUnlessServed(service: Service, options: BackendOptions): Promise<Backend | null> {
+  for (;;) {
+    try {
+      return await openBackend(options);
+    } catch (error) {
+      if (!(service.once && error instanceof StoreInUseError)) throw error;
+      if (await runOnceThroughService(service, options)) return null;
+    }
+  }
 }
 
 export async function serve(typedRoles: string[], { once = false, dryRun = false }: ServeOptions): Promise<void> {
@@ -90,7 +113,8 @@ export async function serve(typedRoles: string[], { once = false, dryRun = false
     environment,
     settings.seats.map(({ seat }) => seat),
   );
-  const log = openLog(settings.logLevel, secrets.redact, 1);
+  // The jobs do not know of a dry run, and log that they merged.
+  const log = openLog(settings.logLevel, secrets.redact, 1).child(dryRun ? { dryRun } : {});
   const stopping = onStopSignal();
   const service: Service = { environment, settings, secrets, log, stopping, once };
   const options = {
@@ -100,13 +124,8 @@ export async function serve(typedRoles: string[], { once = false, dryRun = false
 
   const signingIn = signInAll(service);
   signingIn.catch(() => {});
-  let backend: Backend;
-  try {
-    backend = await (dryRun ? openDryBackend(options) : openBackend(options));
-  } catch (error) {
-    if (once && error instanceof StoreInUseError) return runOnceThroughService(service, options);
-    throw error;
-  }
+  const backend = await (dryRun ? openDryBackend(options) : openUnlessServed(service, options));
+  if (backend === null) return;
 
   let started = false;
   let server: FastifyInstance | null = null;
@@ -120,7 +139,7 @@ export async function serve(typedRoles: string[], { once = false, dryRun = false
     await startRoles(service, backend, new Map(identities));
     started = true;
     const seats = settings.seats.map(({ seat }) => seat.name);
-    log.info({ address, seats, store: settings.store.redisUrl === null ? "embedded" : "redis", dryRun }, "ready");
+    log.info({ address, seats, store: settings.store.redisUrl === null ? "embedded" : "redis" }, "ready");
     if (once) await runOnce(service, backend);
     else if (!stopping.aborted) await eventOnce(stopping, "abort");
   } catch (error) {

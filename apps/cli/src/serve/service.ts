@@ -81,27 +81,26 @@ export async function startRoles(service: Service, backend: Backend, identities:
     queue: backend,
     records: openRecords(backend.store),
     counters: openCounters(backend.store),
-    git: gitCacheIn(settings.store.dataDir, environment),
     log,
     redact: secrets.redact,
   };
-  const ledger = openLedger(backend.store);
-  await Promise.all(
-    seats.map(async (served) => {
-      await prepareRoute(served.seat);
-      const seatLog = log.child({ seat: served.seat.name });
-      await startSeat({ ...shared, ...served, ...as(served.login), ledger, log: seatLog }, backend, stopping);
-    }),
-  );
-  if (verdict !== null) {
-    const clerk = as(verdict.clerk);
-    await startVerdict(
-      { ...shared, ...verdict, ...clerk, settings: settingsReader(clerk.forge, verdict.bench) },
-      backend,
-      stopping,
+  if (verdict !== null || seats.length > 0) {
+    const worker = { ...shared, git: gitCacheIn(settings.store.dataDir, environment) };
+    const ledger = openLedger(backend.store);
+    await Promise.all(
+      seats.map(async (served) => {
+        await prepareRoute(served.seat);
+        const seatLog = log.child({ seat: served.seat.name });
+        await startSeat({ ...worker, ...served, ...as(served.login), ledger, log: seatLog }, backend, stopping);
+      }),
     );
+    if (verdict !== null) {
+      const clerk = as(verdict.clerk);
+      const reader = settingsReader(clerk.forge, verdict.bench);
+      await startVerdict({ ...worker, ...verdict, ...clerk, settings: reader }, backend, stopping);
+    }
+    keepGitCacheTrimmed(worker, stopping);
   }
   if (producer !== null)
     await startSweep({ ...shared, ...producer, ...as(producer.clerk) }, backend, once ? null : producer.sweepMs);
-  if (verdict !== null || seats.length > 0) keepGitCacheTrimmed(shared, stopping);
 }
