@@ -85,6 +85,18 @@ onEachForge("the gates", (forge) => {
     await untilMerged(pull);
   });
 
+  test("where two pull requests share a head, its status is not green while one of them is objected to", async () => {
+    await world.repo.commit("next", {});
+    const pull = await world.openPull({ check: null });
+    await pull.review(world.users.maintainer, "object", "Not on main.");
+    await untilStatus(pull, "an objection by");
+
+    const twin = await world.repo.openPull(world.users.author, { branch: pull.branch, base: "next" });
+
+    await untilStatus(twin, `pull request ${pull.number} has the same head`);
+    expect((await pull.statuses()).at(-1).state).toBe("pending");
+  });
+
   test("a command in a seat's review or in the council's own comment does nothing", async () => {
     const pull = await world.openPull({ answers: { haiku: { text: "/council review" } } });
     await untilStatus(pull, "no vote from haiku");
@@ -105,6 +117,7 @@ onEachForge("the gates", (forge) => {
     haiku.release();
     await settled(world, pull);
     expect(await pull.reviews()).toEqual([]);
+    expect((await statusOf(pull)).description).toContain("draft");
 
     await pull.edit({ draft: false });
 

@@ -1,6 +1,6 @@
 import { describeWith } from "@council/testkit/availability";
 import { expect, test } from "vitest";
-import { eventually, held, statusOf, untilMerged, untilStatus, useWorld } from "./world.ts";
+import { eventually, held, settled, statusOf, untilMerged, untilStatus, useWorld } from "./world.ts";
 
 describeWith(["redis"], "GitHub's own ways, with an App for the clerk and for the seat", () => {
   const apps = {};
@@ -30,6 +30,20 @@ describeWith(["redis"], "GitHub's own ways, with an App for the clerk and for th
 
     await untilMerged(pull);
     expect(await pull.reviews()).toMatchObject([{ login: "haiku[bot]", state: "approve" }]);
+  });
+
+  test("a workflow that has no runs yet is awaited, and another App's empty suite is not", async () => {
+    const pull = await world.openPull({ check: null });
+    const { head } = await pull.view();
+    world.github.setCheckSuite(world.repo.name, head, "some-app", "queued");
+    world.github.setCheckSuite(world.repo.name, head, "github-actions", "action_required");
+    await world.repo.setCheck(head, "ci", "success");
+    await untilStatus(pull, "waiting for checks to finish: a GitHub Actions workflow");
+
+    world.github.setCheckSuite(world.repo.name, head, "github-actions", "success");
+    await world.deliver(pull);
+
+    await untilMerged(pull);
   });
 
   test("approvals that GitHub moved to a new head merge nothing", async () => {
@@ -86,6 +100,29 @@ describeWith(["redis"], "GitHub's own ways, with an App for the clerk and for th
       expect(pull.calls("haiku")).toHaveLength(1);
     },
   );
+
+  test("a resume whose reaction was lost does not lift a later hold once the store is emptied", async () => {
+    const pull = await world.openPull({ check: "pending" });
+    await untilStatus(pull, "approved 1–0");
+    world.github.failNext({
+      route: /^POST .*reactions$/,
+      status: 502,
+      message: "Bad gateway",
+    });
+    const resume = await pull.comment(world.users.maintainer, "/council resume");
+    await settled(world, pull);
+    await pull.comment(world.users.maintainer, "/council hold");
+    await untilStatus(pull, "on hold");
+    expect(await pull.reactions(resume)).toEqual([]);
+
+    await world.redis.flush();
+    await settled(world, pull);
+    await pull.repo.setCheck((await pull.view()).head, "ci", "success");
+    await untilStatus(pull, "on hold");
+    await settled(world, pull);
+
+    expect(await pull.view()).toMatchObject({ state: "open", labels: ["hold"] });
+  });
 
   test("a change of more than 300 files is read whole", async () => {
     const files = Object.fromEntries(

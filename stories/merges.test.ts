@@ -1,7 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeWith } from "@council/testkit/availability";
 import { expect, test } from "vitest";
-import { onEachForge, reviewsBy, settled, stateOf, statusOf, untilMerged, untilStatus, useWorld } from "./world.ts";
+import {
+  eventually,
+  onEachForge,
+  reviewsBy,
+  settled,
+  stateOf,
+  statusOf,
+  untilMerged,
+  untilStatus,
+  useWorld,
+} from "./world.ts";
 
 onEachForge("merging under branch protection", (forge) => {
   const world = useWorld(forge);
@@ -49,6 +59,29 @@ onEachForge("merging under branch protection", (forge) => {
 
     for (const pull of pulls) await untilMerged(pull);
     for (const pull of pulls) expect(await pull.comments()).toEqual([]);
+  });
+});
+
+describeWith(["redis"], "several branches that must be up to date", () => {
+  const world = useWorld("github", { seats: ["haiku"] });
+
+  test("are updated one at a time, so that each costs one more CI run", async () => {
+    await world.repo.protect("main", { upToDate: true, requiredChecks: ["ci"] });
+    const pulls = await Promise.all([1, 2, 3].map(() => world.openPull({ check: null })));
+    for (const pull of pulls) await untilStatus(pull, "approved 1–0");
+    await world.repo.commit("main", { "NEWS.md": "News.\n" });
+    const tested = new Set();
+
+    await eventually(async () => {
+      const views = await Promise.all(pulls.map((pull) => pull.view()));
+      for (const { head } of views.filter(({ head }) => !tested.has(head))) {
+        tested.add(head);
+        await world.repo.setCheck(head, "ci", "success");
+      }
+      return views.map(({ state }) => state);
+    }).toEqual(["merged", "merged", "merged"]);
+
+    expect(tested.size).toBe(6);
   });
 });
 

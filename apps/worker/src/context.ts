@@ -25,6 +25,8 @@ export interface VerdictContext extends WorkerContext {
   bench: Bench;
   policy: Policy;
   settings: SettingsReader;
+  /** The running job's. */
+  signal?: AbortSignal;
   /** How `explain` learns the account of a seat whose worker is not running. */
   unannounced?(seat: SeatName): Promise<Account | null>;
 }

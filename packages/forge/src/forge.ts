@@ -100,8 +100,11 @@ export interface ForgeWriter {
   /** Creates the label where the repository lacks it. Letter case does not matter. */
   ensureLabel(pull: PullRef, name: string, wanted: "on" | "off"): Promise<void>;
   postStatus(repo: RepoName, head: Sha, status: CommitStatus): Promise<void>;
-  /** Merges exactly this head, in a style that the repository allows. It never forces and never schedules. */
-  merge(pull: PullRef & Revision): Promise<MergeResult>;
+  /**
+   * Merges exactly this head, in a style that the repository allows. It never forces and never schedules. A forge that
+   * makes the call wait its turn answers `changed` if anything has happened to the pull request since `updatedAt`.
+   */
+  merge(pull: PullRef & Revision & { updatedAt?: number }): Promise<MergeResult>;
   /** Merges the base into the pull request's branch. */
   updateBranch(pull: PullRef & Revision): Promise<UpdateResult>;
 }

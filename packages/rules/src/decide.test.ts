@@ -120,6 +120,20 @@ describe("what happens next", () => {
     );
   });
 
+  test("an approval that was drafted before the split and submitted after it settles it", () => {
+    const reviews = [bareReview(maintainer, "approve"), ...TIE, seatReview("kimi", "object")];
+    const timeline = [
+      { kind: "comment", id: 100 },
+      { kind: "review", id: 1 },
+    ];
+    expect(step(reviews, FULL, { comments: [handOverBeat("split", 4)], timeline })).toEqual(MERGE);
+  });
+
+  test("once the missing seat has objected too, one person no longer outvotes the council", () => {
+    const reviews = [seatReview("haiku", "object"), seatReview("opus", "object"), bareReview(maintainer, "approve")];
+    expect(step(reviews, FULL, { comments: [handOverBeat("silent-seat", 1)] })).toEqual({ do: "object" });
+  });
+
   test("people's approvals do not outrun a seat that has not answered", () => {
     expect(step([bareReview(maintainer, "approve"), bareReview(ACCOUNTS.owner, "approve")]).do).toBe("ask");
   });

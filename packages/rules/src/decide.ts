@@ -2,10 +2,11 @@ import { readBeats } from "./beats.ts";
 import type { Council, Snapshot } from "./council.ts";
 import { countFloor, deliberate, type Floor } from "./deliberate.ts";
 import { firstBlock, type Gates, readGates } from "./gates.ts";
-import { continuesInto } from "./revision.ts";
+import type { Review } from "./pull.ts";
+import { continuesInto, followsComment } from "./revision.ts";
 import { type Awaited, awaitedSince } from "./status-record.ts";
 import { type HandOver, type Step, UNDECIDED } from "./step.ts";
-import type { Tally } from "./tally.ts";
+import { type Tally, tally } from "./tally.ts";
 import { isTrusted } from "./trust.ts";
 import { askedAfter, type Ballot, readBallot } from "./votes.ts";
 
@@ -93,13 +94,26 @@ function sharedIdentity({ standing, tieBreak }: Ballot): string | null {
   return `the tie-break seat ${tieBreak.seat} and the standing seat ${twin.seat} both post as ${tieBreak.account.login}; the tie-break needs an account of its own`;
 }
 
-function isSettledByPerson(snapshot: Snapshot, council: Council, { others }: Ballot): boolean {
+function isSettledByPerson(snapshot: Snapshot, council: Council, { others, standing }: Ballot): boolean {
+  const approvals = others.filter(({ person, vote }) => person && vote === "approve").map(({ review }) => review);
+  // Seats that were missing may have answered since, and then the council has decided after all.
+  const objectedBefore = (approval: Review): boolean =>
+    tally(standing, [], council.quorum).verdict === "object" &&
+    standing.every(
+      (stance) =>
+        stance.is === "recused" ||
+        ((stance.is === "approve" || stance.is === "object") && stance.review.id < approval.id),
+    );
   return readBeats(snapshot, council).some(
     (beat) =>
       beat.beat === "needs-human" &&
       UNDECIDED.includes(beat.cause) &&
       continuesInto(beat, snapshot) &&
-      others.some(({ person, vote, review }) => person && vote === "approve" && review.id > beat.after),
+      approvals.some(
+        (approval) =>
+          (approval.id > beat.after || followsComment(approval, beat.commentId, snapshot.timeline)) &&
+          (beat.cause === "split" || !objectedBefore(approval)),
+      ),
   );
 }
 

@@ -103,6 +103,7 @@ describe("gate 3: a person's approval", () => {
     ".forgejo/workflows/line\nbreak.yml",
     ".gitea/workflows",
     ".github/actions/setup/action.yml",
+    ".woodpecker.yaml",
     "CODEOWNERS",
     "docs/CODEOWNERS",
     ".council.yml",

@@ -6,6 +6,7 @@ export const SETTINGS_FILE = ".council.yml";
 export const ALWAYS_PROTECTED = [
   "/{.github,.gitea,.forgejo}/{workflows,actions}",
   "/.woodpecker",
+  "/.{woodpecker,drone}.{yml,yaml}",
   "CODEOWNERS",
   SETTINGS_FILE,
   "{AGENTS,CLAUDE,REVIEW}.md",

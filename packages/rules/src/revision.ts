@@ -16,6 +16,12 @@ export function isAfterLast(
   return last < 0 || timeline.slice(last).some((event) => event.kind === entry.kind && event.id === entry.id);
 }
 
+/** A review has its id from when its draft was begun, and its place in the timeline from when it was submitted. */
+export function followsComment(review: Review, commentId: number, timeline: TimelineEvent[]): boolean {
+  const comment = timeline.findIndex((event) => event.kind === "comment" && event.id === commentId);
+  return comment >= 0 && timeline.slice(comment).some((event) => event.kind === "review" && event.id === review.id);
+}
+
 /** Whether a review with no marker was given for this revision. */
 export function isOnRevision(review: Review, snapshot: Snapshot): boolean {
   const { pull, timeline, earlierHeads, records } = snapshot;

@@ -13,7 +13,8 @@ export type WaitReason =
   | { for: "automerge"; base: string }
   | { for: "hold" }
   | { for: "forge" }
-  | { for: "update" };
+  | { for: "update" }
+  | { for: "turn-to-update" };
 
 export type HandOver =
   | { cause: "split"; approvals: number; objections: number }

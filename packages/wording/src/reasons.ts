@@ -46,6 +46,8 @@ export function waitReason(why: WaitReason): string {
       return "on hold until the hold label comes off";
     case "forge":
       return "every gate is open";
+    case "turn-to-update":
+      return "waiting its turn to be brought up to date with its base";
     case "update":
       return "bringing the branch up to date with its base";
   }
@@ -105,4 +107,8 @@ export function reasonOf(decision: Decision, notes: Notes): string {
 
 export function failureReason(message: string): string {
   return `the verdict job failed, and the next sweep tries again: ${message.replace(/\s+/g, " ")}`;
+}
+
+export function sharedHeadReason(twin: number): string {
+  return `approved, but pull request ${twin} has the same head and so the same status, and is not`;
 }

@@ -13,6 +13,7 @@ import {
 } from "@council/rules";
 import { handOverComment, objectedComment, renderDigest } from "@council/wording";
 import type { VerdictContext } from "../context.ts";
+import { inPostingTurn } from "../seat/turn.ts";
 import type { Situation } from "./situation.ts";
 import { statusIsCurrent } from "./status.ts";
 
@@ -39,6 +40,18 @@ async function setLabel(context: VerdictContext, situation: Situation, wanted: "
   await context.forge.ensureLabel(situation.snapshot.pull, HAND_OVER_LABEL, wanted);
 }
 
+/** Looks once more in its turn, since an earlier run's comment may have landed only after this run's snapshot. */
+function postBeat(context: VerdictContext, situation: Situation, body: string): Promise<void> {
+  const { snapshot, council } = situation;
+  return inPostingTurn(context, snapshot.pull, context.signal ?? new AbortController().signal, async () => {
+    const seen = new Set(snapshot.comments.map(({ id }) => id));
+    const since = (await context.forge.comments(snapshot.pull)).filter(({ id }) => !seen.has(id));
+    if (readBeats({ comments: since }, council).length > 0) throw new Error("another run has just commented");
+    await expectOwn(context, situation, "comment");
+    await context.forge.postComment(snapshot.pull, context.redact(body));
+  });
+}
+
 export function wasHandedOver({ snapshot, council }: Situation, cause: HandOver["cause"]): boolean {
   return readBeats(snapshot, council).some(
     (beat) => beat.beat === "needs-human" && beat.cause === cause && sameRevision(beat, snapshot.pull),
@@ -59,8 +72,7 @@ async function ensureHandOver(context: VerdictContext, situation: Situation, why
       after: lastReviewId(reviews),
     } as const;
     const digest = why.cause === "split" || why.cause === "abstained" ? digestOf(context, situation) : null;
-    await expectOwn(context, situation, "comment");
-    await context.forge.postComment(pull, context.redact(handOverComment(why, situation.notes, digest, marker)));
+    await postBeat(context, situation, handOverComment(why, situation.notes, digest, marker));
     context.log.info({ cause: why.cause }, "handed over to a person");
   }
   // The status is written last, so once it is current, a missing label is one that a person took off.
@@ -73,10 +85,10 @@ async function ensureObjected(context: VerdictContext, situation: Situation): Pr
   const earlier = readBeats(snapshot, council).findLast(({ beat }) => beat === "objected");
   if (earlier !== undefined && sameRevision(earlier, pull)) return;
   const marker = { beat: "objected", v: MARKER_VERSION, head: pull.head, base: pull.base } as const;
-  const body = context.redact(objectedComment(decision, digestOf(context, situation), marker));
+  const body = objectedComment(decision, digestOf(context, situation), marker);
+  if (earlier === undefined) return postBeat(context, situation, body);
   await expectOwn(context, situation, "comment");
-  if (earlier === undefined) await context.forge.postComment(pull, body);
-  else await context.forge.editComment(pull, earlier.commentId, body);
+  await context.forge.editComment(pull, earlier.commentId, context.redact(body));
 }
 
 /** Brings the clerk's comments and the `needs-human` label in line with the decision. */

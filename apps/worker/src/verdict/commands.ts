@@ -33,7 +33,8 @@ export async function unsettledCommands(
     return command === null || (command === "review" && pull.draft) ? [] : [{ comment, command }];
   });
   const settled = await records.commands.getMany(commands.map(({ comment }) => keyOf(pull, comment)));
-  return commands.filter((_, index) => settled[index] === null);
+  // Commands are carried out in order, so all before one that is settled are over too.
+  return commands.slice(settled.findLastIndex((each) => each !== null) + 1);
 }
 
 /** The clerk's reaction is the forge's record that a command was carried out. */
@@ -42,13 +43,12 @@ export async function unacknowledged(
   pull: Pull,
   commands: OpenCommand[],
 ): Promise<OpenCommand[]> {
-  const open: OpenCommand[] = [];
-  for (const each of commands) {
-    if (await context.forge.acknowledged(pull, each.comment.id, context.account)) {
-      await context.records.commands.put(keyOf(pull, each.comment), true);
-    } else open.push(each);
+  for (const [index, { comment }] of [...commands.entries()].toReversed()) {
+    if (!(await context.forge.acknowledged(pull, comment.id, context.account))) continue;
+    await context.records.commands.put(keyOf(pull, comment), true);
+    return commands.slice(index + 1);
   }
-  return open;
+  return commands;
 }
 
 /** A review is asked for one revision, so a later push voids the request. */

@@ -9,7 +9,7 @@ import { ensureBeats } from "./beats.ts";
 import { acknowledge, applyHold } from "./commands.ts";
 import { countDecision } from "./counting.ts";
 import { reportFailure } from "./failure.ts";
-import { attemptMerge, baseLockKey } from "./merge.ts";
+import { attemptMerge, baseLockKey, settleUpdateTurn } from "./merge.ts";
 import { ensureOrders } from "./orders.ts";
 import { sittingOf } from "./sitting.ts";
 import { readSituation, type Situation } from "./situation.ts";
@@ -52,9 +52,11 @@ async function carryOut(context: VerdictContext, decided: Situation, earlier: Su
   const situation = attempt?.situation ?? decided;
   const merged = attempt?.is === "merged";
   if (attempt?.is !== "queued") {
-    await releaseBase(context, pull);
+    await Promise.all([releaseBase(context, pull), settleUpdateTurn(context, situation)]);
     await ensureBeats(context, situation);
-    if (situation.decision.step.do !== "nothing") await ensureStatus(context, situation);
+    // A draft gets no status, unless it had one that would otherwise go on showing.
+    const backToDraft = pull.state === "open" && situation.snapshot.records.length > 0;
+    if (situation.decision.step.do !== "nothing" || backToDraft) await ensureStatus(context, situation);
     await acknowledge(context, pull, situation.commands);
     if (request !== null && !pull.draft) await records.requests.remove(pullKey(pull), { ...pull, kind: request });
   }
@@ -84,7 +86,12 @@ function releaseBase({ records }: VerdictContext, pull: PullRef & { base: string
 export async function runVerdictJob(shared: VerdictContext, job: RunningJob): Promise<JobOutcome> {
   const { repo, number } = pullJob.parse(job.data);
   const ref = { repo, number };
-  const context = { ...shared, forge: heldForge(shared.forge, job), log: shared.log.child({ repo, pull: number }) };
+  const context = {
+    ...shared,
+    signal: job.signal,
+    forge: heldForge(shared.forge, job),
+    log: shared.log.child({ repo, pull: number }),
+  };
   const { records } = context;
   const [earlier, merged] = await Promise.all([
     records.summaries(repo).get(`${number}`),

@@ -1,6 +1,6 @@
 import type { MergeResult } from "@council/forge";
-import { wake } from "@council/records";
-import { isSeatAccount, type Pull, pullKey, type Review, readSeatMarker, type Step } from "@council/rules";
+import { MINUTE_MS, nudge, wake } from "@council/records";
+import { awaitedBy, isSeatAccount, type Pull, pullKey, type Review, readSeatMarker, type Step } from "@council/rules";
 import { dismissalMessage } from "@council/wording";
 import type { VerdictContext } from "../context.ts";
 import { wasHandedOver } from "./beats.ts";
@@ -13,6 +13,8 @@ const FIRST_RETRY_MS = 250;
 /** How long the forge gets to move the head after it agreed to update the branch. */
 const UPDATE_MS = 15_000;
 const UPDATE_POLL_MS = 2_000;
+/** Its holder renews the turn to be updated at every sweep. */
+const UPDATE_TURN_MS = 10 * MINUTE_MS;
 
 export interface Attempt {
   situation: Situation;
@@ -22,6 +24,33 @@ export interface Attempt {
 
 export function baseLockKey({ repo, base }: Pick<Pull, "repo" | "base">): string {
   return `${repo}|${base}`;
+}
+
+function updateLockKey(pull: Pick<Pull, "repo" | "base">): string {
+  return `${baseLockKey(pull)}|update`;
+}
+
+/** The pull request that was updated last keeps the turn for as long as it is on its way to a merge. */
+export async function settleUpdateTurn(
+  { records }: VerdictContext,
+  { snapshot: { pull }, decision }: Situation,
+): Promise<void> {
+  const key = updateLockKey(pull);
+  if ((await records.locks.get(key)) !== pullKey(pull)) return;
+  const { step, overdue } = decision;
+  const onItsWay = step.do === "wait" && ["update", "forge", "late-checks"].includes(step.why.for);
+  if (onItsWay || (awaitedBy(step) !== null && overdue === null))
+    await records.locks.put(key, pullKey(pull), UPDATE_TURN_MS);
+  else await records.locks.remove(key, pullKey(pull));
+}
+
+/** Spares those that wait for the turn a wait for the sweep too. */
+async function nudgeNextToUpdate({ records, queue }: VerdictContext, pull: Pull): Promise<void> {
+  if ((await records.locks.get(updateLockKey(pull))) !== pullKey(pull)) return;
+  await records.locks.remove(updateLockKey(pull), pullKey(pull));
+  for (const other of (await records.summaries(pull.repo).list()).values()) {
+    if (other.green && other.base === pull.base && other.number !== pull.number) await nudge(queue, other, "urgent");
+  }
 }
 
 function instead(situation: Situation, step: Step): Attempt {
@@ -53,7 +82,9 @@ async function mergePastOutvoted({ forge }: VerdictContext, situation: Situation
       return { is: "refused", message: "an outvoted seat's review blocks it, and the clerk may not dismiss reviews" };
     }
   }
-  return forge.merge(pull);
+  // The dismissals have moved `updated_at`.
+  const { updatedAt: _, ...target } = pull;
+  return forge.merge(target);
 }
 
 async function retryLater({ records, queue }: VerdictContext, situation: Situation, message: string): Promise<Attempt> {
@@ -61,15 +92,19 @@ async function retryLater({ records, queue }: VerdictContext, situation: Situati
   // Each move of the base sets the forge checking for conflicts again, so the clock starts again too.
   const since = await records.busySince.claim(`${pullKey(pull)}|${pull.head}|${branch.tip}`, Date.now());
   const waited = Date.now() - since;
-  if (waited < BUSY_MS) await wake(queue, pull, Math.max(FIRST_RETRY_MS, Math.round(waited / 2)));
   if (waited >= BUSY_MS || wasHandedOver(situation, "merge-refused")) {
     return refused(situation, `it probably conflicts with its base (${message})`);
   }
+  await wake(queue, pull, Math.max(FIRST_RETRY_MS, Math.round(waited / 2)));
   return instead(situation, { do: "wait", why: { for: "forge" } });
 }
 
 async function updateBranch(context: VerdictContext, situation: Situation): Promise<Attempt> {
   const { pull, records, now } = situation.snapshot;
+  // Of several branches that are updated together, one merges and the rest are behind again, their CI runs wasted.
+  if ((await context.records.locks.claim(updateLockKey(pull), pullKey(pull))) !== pullKey(pull)) {
+    return instead(situation, { do: "wait", why: { for: "turn-to-update" } });
+  }
   const began = records.find(({ awaits }) => awaits === "update");
   const waiting = instead(situation, { do: "wait", why: { for: "update" } });
   // The status comes first: it is the record that lets people's approvals carry over to the new head.
@@ -98,6 +133,7 @@ export async function attemptMerge(context: VerdictContext, decided: Situation):
   log.info({ result }, result.is === "merged" ? "merged" : "the forge did not merge");
   switch (result.is) {
     case "merged":
+      await nudgeNextToUpdate(context, pull);
       return { situation, is: "merged" };
     case "changed":
       return retryLater(context, situation, "the forge says that the pull request has changed");

@@ -8,7 +8,7 @@ import {
   lastReviewId,
   statusUrl,
 } from "@council/rules";
-import { reasonOf } from "@council/wording";
+import { reasonOf, sharedHeadReason } from "@council/wording";
 import type { VerdictContext } from "../context.ts";
 import type { Situation } from "./situation.ts";
 
@@ -28,12 +28,15 @@ export function describe({ forge, redact }: VerdictContext, text: string): strin
   return clip(redact(text).replace(/[\u{10000}-\u{10ffff}]/gu, "?"), DESCRIPTION_CHARACTERS[forge.kind]);
 }
 
-function wantedStatus(context: VerdictContext, { decision, notes }: Situation): Wanted {
+function wantedStatus(context: VerdictContext, { decision, notes, blockedTwin }: Situation): Wanted {
   const { step } = decision;
   const updating = step.do === "wait" && step.why.for === "update";
+  const state = stateOf(decision);
+  // Green on this commit would be green on every pull request that has it as its head.
+  const shared = state === "success" && blockedTwin !== null;
   return {
-    state: stateOf(decision),
-    description: describe(context, reasonOf(decision, notes)),
+    state: shared ? "pending" : state,
+    description: describe(context, shared ? sharedHeadReason(blockedTwin) : reasonOf(decision, notes)),
     awaits: updating ? "update" : awaitedBy(step)?.awaits,
   };
 }

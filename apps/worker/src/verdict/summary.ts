@@ -1,5 +1,5 @@
 import { HOUR_MS, MINUTE_MS, type Summary } from "@council/records";
-import { awaitedBy, type Decision, handOverOf, stancesOf } from "@council/rules";
+import { awaitedBy, type Decision, handOverOf, isGreen, stancesOf } from "@council/rules";
 import { reasonOf } from "@council/wording";
 import type { Situation } from "./situation.ts";
 
@@ -20,8 +20,11 @@ function stateOf(decision: Decision): Summary["state"] {
 }
 
 /** How long the sweep may pass over a pull request that has not changed. */
-function restMs({ decision: { step, gates }, snapshot }: Situation): number {
-  if (snapshot.now - snapshot.pull.updatedAt < SAME_SECOND_MS) return 0;
+function restMs({ decision: { step, gates }, snapshot, readAt }: Situation, inStateMs: number): number {
+  if (readAt - snapshot.pull.updatedAt < SAME_SECOND_MS) return 0;
+  // Each look is a merge call, so a refusal that lasts is tried less and less often.
+  if (step.do === "hand-over" && step.why.cause === "merge-refused")
+    return Math.min(inStateMs / 4, RECHECK_APPROVED_MS);
   if (step.do === "ask") return RECHECK_SEATS_MS;
   if (gates === null) return awaitedBy(step) === null ? RECHECK_REST_MS : 0;
   // A check's result moves nothing that the sweep can see, and neither does what makes a forge accept a merge.
@@ -46,6 +49,7 @@ export function summarise(situation: Situation, earlier: Summary | null, fingerp
   const { decision, notes, snapshot } = situation;
   const { repo, number, head, base, url, title, author } = snapshot.pull;
   const state = stateOf(decision);
+  const since = earlier?.state === state && earlier.head === head ? earlier.since : now;
   return {
     repo,
     number,
@@ -55,11 +59,12 @@ export function summarise(situation: Situation, earlier: Summary | null, fingerp
     title,
     author: author?.login ?? null,
     state,
-    since: earlier?.state === state && earlier.head === head ? earlier.since : now,
+    since,
+    green: isGreen(decision),
     reason: reasonOf(decision, notes),
     seats: seatCells(situation),
     ...decision.tally,
     fingerprint,
-    recheckAt: now + restMs(situation),
+    recheckAt: now + restMs(situation, now - since),
   };
 }

@@ -22,20 +22,30 @@ const run = z.object({
   check_suite: z.object({ id: z.number() }).nullable(),
 });
 
+const suite = z.object({
+  status: z.string().nullable(),
+  conclusion: z.string().nullable(),
+  app: z.object({ slug: z.string().optional() }).nullable(),
+});
+
+type Suite = z.output<typeof suite>;
 type Status = z.output<typeof status>;
 type Run = z.output<typeof run>;
 
 const statusPage = z.array(status);
 const runPage = z.object({ check_runs: z.array(run) }).transform((page) => page.check_runs);
+const suitePage = z.object({ check_suites: z.array(suite) }).transform((page) => page.check_suites);
 
+const FAILING_SUITES = ["failure", "timed_out", "startup_failure"];
 const STATUS_STATES = { success: "green", pending: "pending", failure: "red", error: "red" } as const;
 const PASSING_CONCLUSIONS = ["success", "neutral", "skipped"];
 const SEVERITY = { green: 0, pending: 1, red: 2 };
 
 export async function readChecks(api: Api, head: Sha): Promise<CommitChecks> {
-  const [listed, runs] = await Promise.all([
+  const [listed, runs, suites] = await Promise.all([
     api.list("/commits/{head}/statuses", { head }, statusPage),
     api.list("/commits/{head}/check-runs", { head }, runPage),
+    api.list("/commits/{head}/check-suites", { head }, suitePage),
   ]);
   // The newest come first, so a status posted between two pages makes another show twice.
   const statuses = [...new Map(listed.map((row) => [row.id, row])).values()].sort((one, other) => one.id - other.id);
@@ -43,8 +53,11 @@ export async function readChecks(api: Api, head: Sha): Promise<CommitChecks> {
   // GitHub ignores the letter case of a context.
   const latest = new Map(statuses.filter((row) => !isCouncil(row)).map((row) => [row.context.toLowerCase(), row]));
   const ofStatuses = [...latest.values()].map((row) => ({ name: row.context, state: STATUS_STATES[row.state] }));
+  const checks = worstByName([...ofStatuses, ...withoutSuperseded(runs).map(runCheck)]);
   return {
-    checks: worstByName([...ofStatuses, ...withoutSuperseded(runs).map(runCheck)]),
+    checks: checks.every(({ state }) => state === "green")
+      ? worstByName([...checks, ...suites.flatMap(workflowCheck)])
+      : checks,
     council: statuses.filter(isCouncil).map(postedStatus),
   };
 }
@@ -63,6 +76,17 @@ function withoutSuperseded(runs: Run[]): Run[] {
       newestSuite.set(key(each), Math.max(suite(each), newestSuite.get(key(each)) ?? 0));
   }
   return runs.filter((each) => each.conclusion !== "cancelled" || suite(each) === newestSuite.get(key(each)));
+}
+
+/**
+ * A workflow has no run yet for a job that `needs` another, and none at all while a fork's waits to be allowed. Only
+ * its suite tells. Other Apps get a suite for every commit, which stays queued for ever if they have nothing to say.
+ */
+function workflowCheck({ app, status, conclusion }: Suite): Check[] {
+  if (app?.slug !== "github-actions") return [];
+  const name = "a GitHub Actions workflow";
+  if (status !== "completed" || conclusion === "action_required") return [{ name, state: "pending" }];
+  return FAILING_SUITES.includes(conclusion ?? "") ? [{ name, state: "red" }] : [];
 }
 
 function runCheck({ name, status, conclusion }: Run): Check {

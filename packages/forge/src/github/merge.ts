@@ -24,7 +24,7 @@ const settings = z.object({
 const REFUSALS = [403, 404, 405, 409, 422];
 const WRONG_METHOD = /(merge commits|merges) are not allowed|must not contain merge commits/i;
 
-export function merge(api: Api, target: Target): Promise<MergeResult> {
+export function merge(api: Api, target: Target & { updatedAt?: number }): Promise<MergeResult> {
   return api.inTurn(async () => {
     // `sha` pins the head alone, so the base is confirmed as late as it can be.
     const [pull, repository, rules] = await Promise.all([
@@ -37,6 +37,8 @@ export function merge(api: Api, target: Target): Promise<MergeResult> {
       otherWayIn(pull, rules) ??
       (repository.permissions?.admin ? await wouldBypass(api, pull, target) : null);
     if (obstacle) return obstacle;
+    // A hold or an objection may have come while this waited behind other writes.
+    if (pull.updated_at > (target.updatedAt ?? Number.POSITIVE_INFINITY)) return { is: "changed" };
 
     let message = "The repository's settings and rules have no merge method in common.";
     for (const method of allowedMethods(repository, rules)) {

@@ -10,6 +10,7 @@ import {
   type App,
   addUser,
   type CheckRun,
+  type CheckSuite,
   found,
   type Permissions,
   type Pull,
@@ -41,6 +42,8 @@ export interface GitHubControls {
   moveApprovals(repo: string, pull: number): void;
   /** Runs of one name in different suites stand side by side. */
   setCheckRun(repo: string, head: Sha, name: string, state: CheckRun["state"], suite?: number): void;
+  /** Replaces the commit's suite of that App. It sends no webhook. */
+  setCheckSuite(repo: string, head: Sha, app: string, state: CheckSuite["state"]): void;
   setRuleset(repo: string, branch: string, ruleset: Ruleset): void;
   configure(repo: string, settings: Partial<Pick<Repo, "mergeMethods" | "archived">>): void;
   /** Every review with an inline comment gets a 422. */
@@ -104,6 +107,11 @@ export function githubControls(world: World, traffic: Traffic): GitHubControls {
     },
     setCheckRun(repo, head, name, state, suite = 1): void {
       setCheckRun(world, repoNamed(world, repo), head, { name, state, suite });
+    },
+    setCheckSuite(repo, head, app, state): void {
+      const { checkSuites } = repoNamed(world, repo);
+      const others = checkSuites.get(head)?.filter((suite) => suite.app !== app) ?? [];
+      checkSuites.set(head, [...others, { id: world.nextId(), app, state }]);
     },
     setRuleset(repo, branch, ruleset): void {
       repoNamed(world, repo).rulesets.set(branch, ruleset);

@@ -55,6 +55,7 @@ function addRepo(world: World, fullName: string, isPublic: boolean): Repo {
     labels: new Map(),
     statuses: new Map(),
     checkRuns: new Map(),
+    checkSuites: new Map(),
     protections: new Map(),
     rulesets: new Map(),
     mergeMethods: ["merge", "squash", "rebase"],

@@ -2,7 +2,17 @@ import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { addStatus } from "./checks.ts";
 import { ok, paged, type RepoCall, type Route, repoRoute } from "./route.ts";
-import { all, checkRunJson, commitJson, type Json, repoApi, repoJson, statusJson, userJson } from "./shapes.ts";
+import {
+  all,
+  checkRunJson,
+  checkSuiteJson,
+  commitJson,
+  type Json,
+  repoApi,
+  repoJson,
+  statusJson,
+  userJson,
+} from "./shapes.ts";
 import { canWrite, found, Refusal, type Ruleset, roleOf, userNamed } from "./state.ts";
 
 const LARGEST_CONTENT_BYTES = 1024 * 1024;
@@ -111,6 +121,11 @@ export const REPO_ROUTES: Route[] = [
     const head = call.params.ref ?? "";
     const newestFirst = call.repo.checkRuns.get(head)?.toReversed() ?? [];
     return paged(call, newestFirst, (run) => checkRunJson(call.world, call.repo, head, run), "check_runs");
+  }),
+  repoRoute("GET /commits/{ref}/check-suites", "checks:read", (call) => {
+    const head = call.params.ref ?? "";
+    const suites = call.repo.checkSuites.get(head) ?? [];
+    return paged(call, suites, (suite) => checkSuiteJson(call.world, call.repo, head, suite), "check_suites");
   }),
   repoRoute("POST /statuses/{sha}", "statuses:write", ({ world, repo, token, params, body }) => {
     if (!token.owner && !canWrite(repo, token.user)) throw new Refusal(404, "Not Found");

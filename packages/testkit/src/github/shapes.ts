@@ -1,6 +1,6 @@
 /** Accounts, repositories and checks as GitHub's API spells them, with every field that its description requires. */
 import type { Sha } from "@council/rules";
-import type { App, CheckRun, Label, Repo, Status, User, World } from "./state.ts";
+import type { App, CheckRun, CheckSuite, Label, Repo, Status, User, World } from "./state.ts";
 
 export type Json = Record<string, unknown>;
 
@@ -159,17 +159,34 @@ export function statusJson(world: World, repo: Repo, status: Status): Json {
   };
 }
 
+function progress(state: CheckSuite["state"]): Json {
+  const running = ["queued", "in_progress", "waiting"].includes(state);
+  return { status: running ? state : "completed", conclusion: running ? null : state };
+}
+
+export function checkSuiteJson(world: World, repo: Repo, head: Sha, suite: CheckSuite): Json {
+  return {
+    ...node(suite.id),
+    ...all("head_branch url before after created_at updated_at pull_requests", null),
+    ...progress(suite.state),
+    head_sha: head,
+    head_commit: { id: head, tree_id: head, message: "", timestamp: time(0), author: null, committer: null },
+    app: appJson(world, { id: 1, slug: suite.app, permissions: {} }),
+    repository: repoJson(world, repo),
+    latest_check_runs_count: 0,
+    check_runs_url: `${repoApi(world, repo)}/check-suites/${suite.id}/check-runs`,
+  };
+}
+
 export function checkRunJson(world: World, repo: Repo, head: Sha, run: CheckRun): Json {
   const url = `${repoApi(world, repo)}/check-runs/${run.id}`;
-  const running = ["queued", "in_progress", "waiting"].includes(run.state);
   return {
     ...node(run.id),
     ...all("html_url details_url started_at completed_at external_id", null),
     url,
     name: run.name,
     head_sha: head,
-    status: running ? run.state : "completed",
-    conclusion: running ? null : run.state,
+    ...progress(run.state),
     check_suite: { id: run.suite },
     output: { ...all("title summary text", null), annotations_count: 0, ...links(url, "annotations") },
     app: appJson(world, { id: 1, slug: "github-actions", permissions: {} }),

@@ -105,6 +105,13 @@ export interface Status {
   createdAt: number;
 }
 
+export interface CheckSuite {
+  id: number;
+  /** The slug of the App that it belongs to. */
+  app: string;
+  state: CheckRun["state"] | "startup_failure";
+}
+
 export interface CheckRun {
   id: number;
   name: string;
@@ -131,6 +138,7 @@ export interface Repo {
   labels: Map<string, Label>;
   statuses: Map<Sha, Status[]>;
   checkRuns: Map<Sha, CheckRun[]>;
+  checkSuites: Map<Sha, CheckSuite[]>;
   protections: Map<string, Protection>;
   rulesets: Map<string, Ruleset>;
   mergeMethods: MergeMethod[];
