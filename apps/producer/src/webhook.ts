@@ -2,6 +2,7 @@ import { coversRepo } from "@council/config";
 import type { Delivery, ForgeKind } from "@council/forge";
 import { readDelivery } from "@council/forge/webhook";
 import { headKey, isEcho, nudge } from "@council/records";
+import { pullKey } from "@council/rules";
 import type { FastifyInstance } from "fastify";
 import type { ProducerContext } from "./context.ts";
 
@@ -13,7 +14,7 @@ async function enqueue(
   { repos, queue, records }: ProducerContext,
   delivery: Delivery & { is: "nudge" },
 ): Promise<boolean> {
-  const { nudge: about, senderId, event } = delivery;
+  const { nudge: about, senderId, event, says } = delivery;
   if (about.about === "commit") {
     if (!coversRepo(repos, about.repo)) return false;
     const numbers = (await records.heads.get(headKey(about.repo, about.head))) ?? [];
@@ -23,6 +24,7 @@ async function enqueue(
   const { pull, fresh } = about;
   if (!coversRepo(repos, pull.repo)) return false;
   if (event !== "other" && senderId !== null && (await isEcho(queue.store, { pull, senderId, event }))) return false;
+  if (says) await records.expectations.put(pullKey(pull), { ...says, fetchWith: says.baseTip });
   await nudge(queue, pull, fresh ? "fair" : "urgent");
   return true;
 }

@@ -101,8 +101,8 @@ export interface ForgeWriter {
   ensureLabel(pull: PullRef, name: string, wanted: "on" | "off"): Promise<void>;
   postStatus(repo: RepoName, head: Sha, status: CommitStatus): Promise<void>;
   /**
-   * Merges exactly this head, in a style that the repository allows. It never forces and never schedules. A forge that
-   * makes the call wait its turn answers `changed` if anything has happened to the pull request since `updatedAt`.
+   * Merges exactly this head, in a style that the repository allows. It never forces and never schedules. The answer is
+   * `changed` if the adapter sees that anything has happened to the pull request since `updatedAt`.
    */
   merge(pull: PullRef & Revision & { updatedAt?: number }): Promise<MergeResult>;
   /** Merges the base into the pull request's branch. */
@@ -136,7 +136,14 @@ export type Nudge =
   { about: "pull"; pull: PullRef; fresh: boolean } | { about: "commit"; repo: RepoName; head: Sha };
 
 export type Delivery =
-  | { is: "nudge"; nudge: Nudge; senderId: number | null; event: "review" | "comment" | "label" | "other" }
+  | {
+      is: "nudge";
+      nudge: Nudge;
+      senderId: number | null;
+      event: "review" | "comment" | "label" | "other";
+      /** What a `fresh` one says the pull request now is. Good only for starting reads early. */
+      says?: (Revision & { baseTip: Sha; author: Account }) | undefined;
+    }
   | { is: "ignored" }
   | { is: "bad-signature" }
   | { is: "malformed" };

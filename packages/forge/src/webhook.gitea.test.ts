@@ -43,7 +43,8 @@ describeWith(["gitea"], "deliveries from Gitea", () => {
 
     const head = await repo.commit("topic", { a: "1" });
     const pull = await repo.openPull(author, { branch: "topic", body: "100% + ünïcode & more" });
-    await expectDelivery({ ...aboutPull("other", true), senderId: author.id });
+    const says = { head, base: "main", baseTip: await repo.tip("main"), author: { id: author.id } };
+    await expectDelivery({ ...aboutPull("other", true), senderId: author.id, says });
     for (const state of ["approve", "object", "comment"]) {
       await pull.review(maintainer, state);
       await expectDelivery({ ...aboutPull("review", false), senderId: maintainer.id });

@@ -22,6 +22,10 @@ describe("GitHub's published payloads", () => {
     nudge: { about: "pull", pull: { repo: payload.repository.full_name.toLowerCase(), number }, fresh },
     senderId: payload.sender.id,
     event,
+    says:
+      fresh && !payload.pull_request.draft
+        ? expect.objectContaining({ head: payload.pull_request.head.sha })
+        : undefined,
   });
   const commit = (payload, head) => ({
     is: "nudge",

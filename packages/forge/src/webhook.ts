@@ -32,6 +32,20 @@ const pullEvent = inRepository.extend({ action: z.string(), pull_request: number
   return aboutPull(payload, pull_request.number, event, FRESH_ACTIONS.includes(action));
 });
 
+const described = z
+  .object({
+    pull_request: z.object({
+      draft: z.literal(false),
+      head: z.object({ sha }),
+      base: z.object({ ref: z.string(), sha }),
+      user: z.object({ id: z.int(), login: z.string(), type: z.string().optional() }),
+    }),
+  })
+  .transform(({ pull_request: { head, base, user } }) => {
+    const author = { id: user.id, login: user.login, bot: user.type === "Bot" || user.id < 0 };
+    return { head: head.sha, base: base.ref, baseTip: base.sha, author };
+  });
+
 const reviewEvent = inRepository
   .extend({ pull_request: numbered })
   .transform((payload) => aboutPull(payload, payload.pull_request.number, "review"));
@@ -78,7 +92,9 @@ export function readDelivery(kind: ForgeKind, secret: string, headers: DeliveryH
   const reading = EVENTS.get(event)?.safeParse(payload);
   if (reading?.success === false) return { is: "malformed" };
   if (!reading?.data) return { is: "ignored" };
-  return { is: "nudge", ...reading.data, senderId: fromSender.safeParse(payload).data?.sender.id ?? null };
+  const { nudge } = reading.data;
+  const says = nudge.about === "pull" && nudge.fresh ? described.safeParse(payload).data : undefined;
+  return { is: "nudge", ...reading.data, senderId: fromSender.safeParse(payload).data?.sender.id ?? null, says };
 }
 
 function isSigned(kind: ForgeKind, secret: string, headers: DeliveryHeaders, rawBody: Buffer): boolean {

@@ -29,6 +29,8 @@ export interface Records {
   requests: Table<shapes.Request>;
   /** Comment commands that are dealt with, which saves asking the forge for their reactions. */
   commands: Table<boolean>;
+  /** By pull request. They only let reads start early. */
+  expectations: Table<shapes.Expectation>;
   /** The pull requests that have a commit as their head, by `headKey`. */
   heads: Table<number[]>;
   /** Which pull request is merging into a base, and which seat is posting through the clerk on a pull request. */
@@ -55,6 +57,7 @@ export function openRecords(store: Store): Records {
     answers: openTable(store, "answers", z.string(), 3 * DAY_MS),
     requests: openTable(store, "requests", shapes.request, DAY_MS),
     commands: openTable(store, "commands", z.boolean(), 30 * DAY_MS),
+    expectations: openTable(store, "expectations", shapes.expectation, DAY_MS),
     heads: openTable(store, "heads", z.array(z.number()), 7 * DAY_MS),
     locks: openTable(store, "locks", z.string(), LOCK_MS),
     busySince: openTable(store, "busy-since", z.number(), HOUR_MS),

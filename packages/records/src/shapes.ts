@@ -3,6 +3,8 @@ import { z } from "zod";
 
 const revision = { head: z.string(), base: z.string() };
 
+const account = z.object({ id: z.number(), login: z.string(), bot: z.boolean() });
+
 const finding = z.object({
   path: z.string(),
   line: z.number().nullable(),
@@ -14,7 +16,7 @@ const finding = z.object({
 
 /** What a seat's worker keeps saying of itself. */
 export const announcement = z.object({
-  account: z.object({ id: z.number(), login: z.string(), bot: z.boolean() }),
+  account,
   family: z.string(),
   model: z.string(),
   caps: z.object({ dailyUsd: z.number(), monthlyUsd: z.number() }),
@@ -70,6 +72,10 @@ export type Trouble = z.infer<typeof trouble>;
 /** Why a seat's whole queue waits. `byVendor` is set when the vendor named the time. */
 export const pause = z.object({ message: z.string(), until: z.number(), byVendor: z.boolean() });
 export type Pause = z.infer<typeof pause>;
+
+/** What a pull request will probably turn out to be. `fetchWith` is the base's tip, where the head is new to git. */
+export const expectation = z.object({ ...revision, author: account.nullable(), fetchWith: z.string().optional() });
+export type Expectation = z.infer<typeof expectation>;
 
 /** From `council enqueue`. Like a comment command, it is about the revision that its sender saw. */
 export const request = z.object({ ...revision, kind: z.enum(["look", "review"]) });

@@ -33,8 +33,6 @@ export interface Pull extends PullRef, Revision {
   labels: string[];
   updatedAt: number;
   defaultBranch: string;
-  /** The merge base, where the forge tells it. It can lag a push by a second or two. */
-  mergeBase: Sha | null;
   /** The pull request's page, built from the configured forge address and never from the forge's answer. */
   url: string;
 }

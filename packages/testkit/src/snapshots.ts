@@ -124,7 +124,6 @@ export function snapshotOf(
       labels: [],
       updatedAt: NOW - 60_000,
       defaultBranch: "main",
-      mergeBase: null,
       url: "https://git.example.com/acme/shop/pulls/7",
       ...more.pull,
     },

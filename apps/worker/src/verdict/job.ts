@@ -9,23 +9,23 @@ import { ensureBeats } from "./beats.ts";
 import { acknowledge, applyHold } from "./commands.ts";
 import { countDecision } from "./counting.ts";
 import { reportFailure } from "./failure.ts";
-import { attemptMerge, baseLockKey, settleUpdateTurn } from "./merge.ts";
+import { attemptMerge, FRESH_MS } from "./merge.ts";
 import { ensureOrders } from "./orders.ts";
 import { sittingOf } from "./sitting.ts";
 import { readSituation, type Situation } from "./situation.ts";
 import { ensureStatus } from "./status.ts";
 import { summarise } from "./summary.ts";
+import { releaseMergeTurn, settleUpdateTurn } from "./turns.ts";
 
-/** The merge call pins only the head. Votes, checks and labels that took longer than this to read are read again. */
-const STALE_MS = 3_000;
 /** Workers announce their accounts every few seconds. One that has not after a minute is left to the sweep. */
 const ACCOUNTS_POLL_MS = 2_000;
 const ACCOUNTS_PATIENCE_MS = 60_000;
 
-async function readFresh(context: VerdictContext, ref: PullRef, earlier: Summary | null): Promise<Situation> {
+async function readFresh(context: VerdictContext, ref: PullRef): Promise<Situation> {
+  const expected = await context.records.expectations.get(pullKey(ref));
   const began = Date.now();
-  const situation = await readSituation(context, ref, earlier);
-  const stale = situation.decision.step.do === "merge" && Date.now() - began > STALE_MS;
+  const situation = await readSituation(context, ref, expected);
+  const stale = situation.decision.step.do === "merge" && Date.now() - began > FRESH_MS;
   return stale ? readSituation(context, ref, situation.snapshot.pull) : situation;
 }
 
@@ -37,9 +37,17 @@ function wakeInMs({ decision: { step }, snapshot: { records, now } }: Situation)
   return step.why.for === "accounts" && waited < ACCOUNTS_PATIENCE_MS ? ACCOUNTS_POLL_MS : null;
 }
 
-async function forget({ records, bench }: VerdictContext, ref: PullRef): Promise<void> {
-  await records.summaries(ref.repo).remove(`${ref.number}`);
-  await Promise.all(bench.enabled.map(({ name }) => records.orders.remove(seatKey(name, ref))));
+async function forget(context: VerdictContext, ref: PullRef): Promise<void> {
+  const { records, bench } = context;
+  const summaries = records.summaries(ref.repo);
+  const summary = await summaries.get(`${ref.number}`);
+  await Promise.all([
+    // Its turn to merge may have been taken for it while it was being merged or closed.
+    summary && releaseMergeTurn(context, summary),
+    summaries.remove(`${ref.number}`),
+    records.expectations.remove(pullKey(ref)),
+    ...bench.enabled.map(({ name }) => records.orders.remove(seatKey(name, ref))),
+  ]);
 }
 
 async function carryOut(context: VerdictContext, decided: Situation, earlier: Summary | null): Promise<void> {
@@ -52,7 +60,7 @@ async function carryOut(context: VerdictContext, decided: Situation, earlier: Su
   const situation = attempt?.situation ?? decided;
   const merged = attempt?.is === "merged";
   if (attempt?.is !== "queued") {
-    await Promise.all([releaseBase(context, pull), settleUpdateTurn(context, situation)]);
+    await Promise.all([releaseMergeTurn(context, pull), settleUpdateTurn(context, situation)]);
     await ensureBeats(context, situation);
     // A draft gets no status, unless it had one that would otherwise go on showing.
     const backToDraft = pull.state === "open" && situation.snapshot.records.length > 0;
@@ -67,6 +75,7 @@ async function carryOut(context: VerdictContext, decided: Situation, earlier: Su
   const fingerprint = sweepFingerprint(pull, sittingOf(context).fingerprint, situation.text);
   const summary = summarise(situation, earlier, fingerprint, Date.now());
   await records.summaries(pull.repo).put(`${pull.number}`, { ...summary, reason: context.redact(summary.reason) });
+  await records.expectations.put(pullKey(pull), pull);
   // The board finds summaries by repository, and a new one may not have been swept yet.
   if (earlier === null) await records.repos.claim(pull.repo, { at: Date.now(), error: null });
   if (summary.reason !== earlier?.reason) context.log.info({ step: situation.decision.step.do }, summary.reason);
@@ -76,10 +85,6 @@ async function carryOut(context: VerdictContext, decided: Situation, earlier: Su
 
 function isNotFound(error: unknown): boolean {
   return error instanceof ForgeError && error.status === 404;
-}
-
-function releaseBase({ records }: VerdictContext, pull: PullRef & { base: string }): Promise<void> {
-  return records.locks.remove(baseLockKey(pull), pullKey(pull));
 }
 
 /** Reads one pull request afresh, decides, and carries the decision out. Every step of it may run twice. */
@@ -99,14 +104,14 @@ export async function runVerdictJob(shared: VerdictContext, job: RunningJob): Pr
   ]);
   if (merged || !coversRepo(context.repos, repo)) return forget(context, ref).then(() => undefined);
   try {
-    const situation = await readFresh(context, ref, earlier);
+    const situation = await readFresh(context, ref);
     const { head, base } = situation.snapshot.pull;
     context.log = context.log.child({ revision: `${head}:${base}` });
     await carryOut(context, situation, earlier);
     return undefined;
   } catch (error) {
     if (job.signal.aborted) throw error;
-    if (earlier !== null) await releaseBase(context, earlier);
+    if (earlier !== null) await releaseMergeTurn(context, earlier);
     if (isNotFound(error) && (await context.forge.pull(ref).then(() => false, isNotFound))) {
       context.log.warn("the pull request does not exist, or the clerk may not see it");
       return forget(context, ref).then(() => undefined);

@@ -1,56 +1,28 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { MergeResult } from "@council/forge";
-import { MINUTE_MS, nudge, wake } from "@council/records";
-import { awaitedBy, isSeatAccount, type Pull, pullKey, type Review, readSeatMarker, type Step } from "@council/rules";
+import { wake } from "@council/records";
+import { isSeatAccount, pullKey, type Review, readSeatMarker, type Step } from "@council/rules";
 import { dismissalMessage } from "@council/wording";
 import type { VerdictContext } from "../context.ts";
 import { wasHandedOver } from "./beats.ts";
 import type { Situation } from "./situation.ts";
 import { ensureStatus } from "./status.ts";
+import { nudgeNextToUpdate, takeMergeTurn, takeUpdateTurn } from "./turns.ts";
 
 /** Gitea's "try again later" clears in a few seconds, unless it hides a conflict. */
 const BUSY_MS = 20_000;
 const FIRST_RETRY_MS = 250;
+const BUSY_POLL_MS = 200;
+/** The merge call pins only the head. Votes, checks and labels that were read longer ago than this are read again. */
+export const FRESH_MS = 3_000;
 /** How long the forge gets to move the head after it agreed to update the branch. */
 const UPDATE_MS = 15_000;
 const UPDATE_POLL_MS = 2_000;
-/** Its holder renews the turn to be updated at every sweep. */
-const UPDATE_TURN_MS = 10 * MINUTE_MS;
 
 export interface Attempt {
   situation: Situation;
   /** `queued` waits its turn behind another merge into the same base. */
   is: "merged" | "queued" | "not-merged";
-}
-
-export function baseLockKey({ repo, base }: Pick<Pull, "repo" | "base">): string {
-  return `${repo}|${base}`;
-}
-
-function updateLockKey(pull: Pick<Pull, "repo" | "base">): string {
-  return `${baseLockKey(pull)}|update`;
-}
-
-/** The pull request that was updated last keeps the turn for as long as it is on its way to a merge. */
-export async function settleUpdateTurn(
-  { records }: VerdictContext,
-  { snapshot: { pull }, decision }: Situation,
-): Promise<void> {
-  const key = updateLockKey(pull);
-  if ((await records.locks.get(key)) !== pullKey(pull)) return;
-  const { step, overdue } = decision;
-  const onItsWay = step.do === "wait" && ["update", "forge", "late-checks"].includes(step.why.for);
-  if (onItsWay || (awaitedBy(step) !== null && overdue === null))
-    await records.locks.put(key, pullKey(pull), UPDATE_TURN_MS);
-  else await records.locks.remove(key, pullKey(pull));
-}
-
-/** Spares those that wait for the turn a wait for the sweep too. */
-async function nudgeNextToUpdate({ records, queue }: VerdictContext, pull: Pull): Promise<void> {
-  if ((await records.locks.get(updateLockKey(pull))) !== pullKey(pull)) return;
-  await records.locks.remove(updateLockKey(pull), pullKey(pull));
-  for (const other of (await records.summaries(pull.repo).list()).values()) {
-    if (other.green && other.base === pull.base && other.number !== pull.number) await nudge(queue, other, "urgent");
-  }
 }
 
 function instead(situation: Situation, step: Step): Attempt {
@@ -72,9 +44,20 @@ function outvotedReviews({ snapshot, council }: Situation): Review[] {
   return [...latest.values()].filter(({ state, body }) => state === "object" && readSeatMarker(body) !== null);
 }
 
-async function mergePastOutvoted({ forge }: VerdictContext, situation: Situation): Promise<MergeResult> {
+/** After each merge into a base, the forge is busy with the others for a moment, which is cheaper to wait out here. */
+async function mergeWhileFresh({ forge }: VerdictContext, situation: Situation): Promise<MergeResult> {
+  for (;;) {
+    const result = await forge.merge(situation.snapshot.pull);
+    const fresh = forge.now() + BUSY_POLL_MS - situation.readAt < FRESH_MS;
+    if (result.is !== "busy" || !fresh || wasHandedOver(situation, "merge-refused")) return result;
+    await sleep(BUSY_POLL_MS);
+  }
+}
+
+async function mergePastOutvoted(context: VerdictContext, situation: Situation): Promise<MergeResult> {
+  const { forge } = context;
   const { pull } = situation.snapshot;
-  const result = await forge.merge(pull);
+  const result = await mergeWhileFresh(context, situation);
   const outvoted = outvotedReviews(situation);
   if (result.is !== "blocked-by-review" || outvoted.length === 0) return result;
   for (const review of outvoted) {
@@ -101,8 +84,7 @@ async function retryLater({ records, queue }: VerdictContext, situation: Situati
 
 async function updateBranch(context: VerdictContext, situation: Situation): Promise<Attempt> {
   const { pull, records, now } = situation.snapshot;
-  // Of several branches that are updated together, one merges and the rest are behind again, their CI runs wasted.
-  if ((await context.records.locks.claim(updateLockKey(pull), pullKey(pull))) !== pullKey(pull)) {
+  if (!(await takeUpdateTurn(context, pull))) {
     return instead(situation, { do: "wait", why: { for: "turn-to-update" } });
   }
   const began = records.find(({ awaits }) => awaits === "update");
@@ -120,9 +102,9 @@ async function updateBranch(context: VerdictContext, situation: Situation): Prom
 
 /** Gate 5. Returns the situation with the step that the forge's answer calls for. */
 export async function attemptMerge(context: VerdictContext, decided: Situation): Promise<Attempt> {
-  const { records, queue, log } = context;
+  const { queue, log } = context;
   const { pull } = decided.snapshot;
-  if ((await records.locks.claim(baseLockKey(pull), pullKey(pull))) !== pullKey(pull)) {
+  if (!(await takeMergeTurn(context, pull))) {
     await wake(queue, pull, 0, { base: pull.base });
     return { situation: decided, is: "queued" };
   }

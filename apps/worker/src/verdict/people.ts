@@ -1,12 +1,14 @@
 import type { ForgeReader } from "@council/forge";
 import { type Account, type Council, isSeatAccount, type Pull, type Review, type Snapshot } from "@council/rules";
 import type { OpenCommand } from "./commands.ts";
+import type { DependentReads } from "./head-start.ts";
 
 export type Rights = Pick<Snapshot, "writers" | "possibleWriters">;
 
 /** The rights of everybody who wrote the pull request, voted on it or gave a command. */
 export async function readRights(
   forge: ForgeReader,
+  dependent: DependentReads,
   pull: Pull,
   bareVotes: Review[],
   commands: OpenCommand[],
@@ -23,7 +25,7 @@ export async function readRights(
     ...bareVotes.map(({ author }) => author),
     ...commands.map(({ comment }) => comment.author),
   ]);
-  const writers = involved.length > 0 ? (await forge.writers(pull.repo, involved)).map(({ id }) => id) : [];
+  const writers = (await dependent.writers(involved)).map(({ id }) => id);
   // Only those who would stop the merge get the benefit of the doubt.
   const doubted = candidates([
     ...bareVotes.filter(({ state }) => state === "object").map(({ author }) => author),

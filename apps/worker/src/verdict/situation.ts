@@ -1,3 +1,4 @@
+import type { Expectation } from "@council/records";
 import {
   type Branch,
   type Council,
@@ -8,12 +9,12 @@ import {
   isTrusted,
   type PostedStatus,
   type PullRef,
-  type Revision,
   readRecords,
   type Snapshot,
 } from "@council/rules";
 import type { VerdictContext } from "../context.ts";
 import { type OpenCommand, stillApplies, unacknowledged, unsettledCommands, withCommands } from "./commands.ts";
+import { headStart } from "./head-start.ts";
 import { readChangeFacts, readEarlierHeads } from "./history.ts";
 import { type Rights, readRights } from "./people.ts";
 import type { ReadSettings } from "./settings.ts";
@@ -34,28 +35,20 @@ export interface Situation extends ReadSettings, Stored {
 /** A closed pull request's base may be gone. */
 const NO_BRANCH: Branch = { tip: "", requiredChecks: [], requiresMergeQueue: false };
 
-/** Starts a read on a guess. If the guess is wrong nobody awaits it, so its failure must not be unhandled. */
-function early<Value>(read: Promise<Value>): Promise<Value> {
-  read.catch(() => {});
-  return read;
-}
-
 function isObeyed({ comment, command }: OpenCommand, { writers, possibleWriters }: Rights, council: Council): boolean {
   // While a seat's account is unknown, its comment could pass for a person's.
   if ([...council.accounts.values()].includes(null)) return false;
   return isPerson(comment.author, command === "hold" ? [...writers, ...possibleWriters] : writers, council);
 }
 
-/** `expected` is the revision last seen. It only lets more reads run side by side. */
 export async function readSituation(
   context: VerdictContext,
   ref: PullRef,
-  expected: Revision | null,
+  expected: Expectation | null,
 ): Promise<Situation> {
   const { forge, policy, account: clerk } = context;
   const readAt = forge.now();
-  const earlyChecks = expected && early(forge.checks(ref.repo, expected.head));
-  const earlyBranch = expected && early(forge.branch(ref.repo, expected.base));
+  const dependent = headStart(context, ref.repo, expected);
   const [found, reviews, comments, accounts] = await Promise.all([
     forge.pull(ref),
     forge.reviews(ref),
@@ -65,14 +58,12 @@ export async function readSituation(
   const open = found.state === "open";
   const unsettled = open ? await unsettledCommands(context, found, comments) : [];
   const bareVotes = reviews.filter((review) => review.state !== "comment" && !hasMarker(review.body));
-  const branchRead = open
-    ? (expected?.base === found.base && earlyBranch) || forge.branch(ref.repo, found.base)
-    : Promise.resolve(NO_BRANCH);
+  const branchRead = open ? dependent.branch(found.base) : Promise.resolve(NO_BRANCH);
   const [{ checks, council: statuses }, branch, read, rights, timeline, stored] = await Promise.all([
-    (expected?.head === found.head && earlyChecks) || forge.checks(ref.repo, found.head),
+    dependent.checks(found.head),
     branchRead,
     branchRead.then(({ tip }) => context.settings(ref.repo, open && found.base === found.defaultBranch ? tip : null)),
-    readRights(forge, found, bareVotes, unsettled, { clerk, accounts }),
+    readRights(forge, dependent, found, bareVotes, unsettled, { clerk, accounts }),
     bareVotes.length + unsettled.length > 0 ? forge.timeline(ref) : [],
     readStored(context, found),
   ]);

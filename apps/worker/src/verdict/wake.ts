@@ -2,11 +2,12 @@ import type { JobOutcome, RunningJob } from "@council/queue";
 import { nudge, seatKey, wakeJob } from "@council/records";
 import { pullKey } from "@council/rules";
 import type { VerdictContext } from "../context.ts";
-import { baseLockKey } from "./merge.ts";
+import { takeMergeTurn } from "./turns.ts";
 
 const TURN_POLL_MS = 100;
 
-export async function runWakeJob({ records, queue }: VerdictContext, job: RunningJob): Promise<JobOutcome> {
+export async function runWakeJob(context: VerdictContext, job: RunningJob): Promise<JobOutcome> {
+  const { records, queue } = context;
   const { repo, number, base, seats } = wakeJob.parse(job.data);
   const ref = { repo, number };
   if (seats !== undefined) {
@@ -15,8 +16,7 @@ export async function runWakeJob({ records, queue }: VerdictContext, job: Runnin
   }
   // Taking the turn here spares the forge a whole read of every pull request in the line, after every merge.
   if (base !== undefined && !(await records.merged.get(pullKey(ref)))) {
-    const holder = await records.locks.claim(baseLockKey({ repo, base }), pullKey(ref));
-    if (holder !== pullKey(ref)) return { againInMs: TURN_POLL_MS };
+    if (!(await takeMergeTurn(context, { ...ref, base }))) return { againInMs: TURN_POLL_MS };
   }
   await nudge(queue, ref, "urgent");
   return undefined;

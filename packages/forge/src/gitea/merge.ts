@@ -7,10 +7,13 @@ import type { PullRow, Pulls } from "./pulls.ts";
 const REFUSALS = [403, 404, 405, 409, 422, 423, 500];
 
 export function giteaMerging(api: GiteaApi, pulls: Pulls): Pick<Forge, "merge" | "updateBranch"> {
-  async function merge(pull: PullRef & Revision): Promise<MergeResult> {
+  async function merge(pull: PullRef & Revision & { updatedAt?: number }): Promise<MergeResult> {
     const recent = pulls.takeRecentRow(pull);
     const row = recent !== undefined && isAwaitingMerge(recent, pull) ? recent : await pulls.readRow(pull);
     if (!isAwaitingMerge(row, pull)) return outcomeElsewhere(row, pull);
+    if (row.updated_at > (pull.updatedAt ?? Number.POSITIVE_INFINITY)) return { is: "changed" };
+    // The call would get "try again later", for a conflict and for a check that is still running alike.
+    if (!row.mergeable) return { is: "busy", message: "Gitea does not find it mergeable" };
     const style = mergeStyle(row);
     if (style === undefined) return { is: "refused", message: "the repository allows no merge style" };
     const refusal = await refusalOf(

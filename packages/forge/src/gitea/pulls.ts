@@ -27,6 +27,7 @@ const pullRow = z.object({
   number: z.number(),
   state: z.enum(["open", "closed"]),
   merged: z.boolean(),
+  mergeable: z.boolean(),
   draft: z.boolean(),
   title: z.string(),
   body: z.string(),
@@ -90,7 +91,6 @@ function toPull(api: GiteaApi, repo: RepoName, row: PullRow): Pull {
     labels: (row.labels ?? []).map((label) => label.name),
     updatedAt: row.updated_at,
     defaultBranch: row.base.repo.default_branch,
-    mergeBase: row.merge_base || null,
     url: pullPage(api, { repo, number: row.number }),
   };
 }

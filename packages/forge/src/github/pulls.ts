@@ -45,7 +45,6 @@ export function toPull(web: string, repo: RepoName, row: z.output<typeof listedP
     updatedAt: row.updated_at,
     defaultBranch: row.base.repo.default_branch,
     // `base.sha` is a tip of the base branch, and not the merge base.
-    mergeBase: null,
     url: pullUrl(web, { repo, number: row.number }),
   };
 }
