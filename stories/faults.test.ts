@@ -78,22 +78,23 @@ describe.concurrent("faults", () => {
       expect(bySeat.calls("haiku")).toHaveLength(1);
     }, 120_000);
 
-    test("a review that lands after its connection broke is not posted again", async ({ expect }) => {
-      const late = async (_call, forward) => {
-        void sleep(4_000).then(forward);
-        return "lost";
-      };
-      const posts = [];
-      const [pull] = await openWith("object", (pull) =>
-        world.intercept(pull, "POST reviews", (call, forward) =>
-          posts.push(call) === 1 ? late(call, forward) : forward(),
-        ),
-      );
+    test.for(["review", "comment"])(
+      "a %s that lands after its connection broke is not posted again",
+      async (kind, { expect }) => {
+        const posts = [];
+        const [pull] = await openWith("object", (pull) =>
+          world.intercept(pull, `POST ${kind}s`, async (call, forward) => {
+            if (posts.push(call) > 1) return forward();
+            void sleep(4_000).then(forward);
+            return "lost";
+          }),
+        );
 
-      await untilStatus(pull, "the council objects", expect);
+        await untilStatus(pull, "the council objects", expect);
 
-      expect(posts).toHaveLength(1);
-    });
+        expect(posts).toHaveLength(1);
+      },
+    );
 
     test("a seat abstains after five calls that never finished", async ({ expect }) => {
       const pull = await world.openPull({ answers: { haiku: "drop" } });
@@ -175,14 +176,35 @@ describe.concurrent("faults", () => {
         world.interceptOnce(pull, "POST comments", (_call, forward) => posting().then(forward)),
       );
       await arrived;
+      const reads = [];
+      world.intercept(pull, "GET comments", (call, forward) => {
+        reads.push(call.path);
+        return forward();
+      });
 
       for (let nudges = 0; nudges < 3; nudges++) await world.deliver(pull).then(() => sleep(500));
-      posting.release();
 
+      expect(reads).toEqual([]);
+      posting.release();
+      // They are not lost: another run follows.
+      await eventually(() => reads, expect).not.toEqual([]);
       await untilStatus(pull, "no vote from haiku", expect);
-      await eventually(() => commentsWith(pull, "<!-- time"), expect).not.toEqual([]);
-      await sleep(500);
       expect(await commentsWith(pull, "<!-- time")).toHaveLength(1);
+    });
+  });
+
+  describeWith(["redis"], "of the sweep", () => {
+    const world = useFaultyWorld("github", { serve: false });
+
+    test("an owner that cannot be listed is on record until it can", async ({ expect }) => {
+      for (let tries = 0; tries < 3; tries++)
+        world.github.failNext({ route: /repos$/, status: 500, message: "Broken" });
+      const swept = async () => Object.fromEntries(await world.records.repos.list());
+
+      world.start(["serve", "producer"]);
+
+      await eventually(async () => (await swept())[`${world.owner}/*`]?.error, expect).toContain("Broken");
+      await eventually(async () => Object.keys(await swept()), expect).toEqual([world.repo.name]);
     });
   });
 

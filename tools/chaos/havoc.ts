@@ -15,6 +15,8 @@ const REVIEWS_PER_PULL = 1.5;
 export interface Targets {
   redis: TestRedis;
   restartGitea(): Promise<void>;
+  /** Runs `work` clear of Gitea's restarts. */
+  whileGiteaIsUp(work: () => Promise<void>): Promise<void>;
 }
 
 interface Blow {
@@ -29,14 +31,15 @@ interface Blow {
 export interface Havoc {
   /** Tells it that the forge has answered a member, who has not heard yet. */
   offer(member: Member, call: "read" | "review" | "write"): void;
-  /** Whether a blow is under way. */
+  /** Whether a blow is under way, or still to come. */
   isBusy(): boolean;
 }
 
-function blowsOn({ redis, restartGitea }: Targets, random: Random): Blow[] {
+function blowsOn({ redis, restartGitea, whileGiteaIsUp }: Targets, random: Random): Blow[] {
   function kill(member: Member): Promise<void> {
     member.signal("SIGKILL");
-    return member.start();
+    // A Gitea that is shutting down calls every token invalid, and a service whose token is refused does not start.
+    return whileGiteaIsUp(member.start);
   }
   async function freeze(member: Member): Promise<void> {
     member.signal("SIGSTOP");
@@ -77,7 +80,7 @@ export function planHavoc(
   let reviews = 0;
 
   return {
-    isBusy: () => busy.size > 0,
+    isBusy: () => busy.size + planned.size > 0,
     offer(member, call): void {
       if (call === "review") reviews += 1;
       // A member that is starting signs in, and holds no job yet.

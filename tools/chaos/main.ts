@@ -10,8 +10,8 @@ import { type RunResult, runChaos } from "./run.ts";
 import { SCRIPTS } from "./scripts.ts";
 
 const USAGE = `Usage: npm run chaos -- --seed N [--pulls 100]   (at least ${SCRIPTS.length} pull requests, one of each kind)`;
-/** A service that never stops writing must not hold the run for ever. */
-const DEADLINE_MS_PER_PULL = 30_000;
+/** For the run itself, should it hang. */
+const DEADLINE_MS_PER_PULL = 60_000;
 
 const options = z.object({
   seed: z.coerce.number().int(),
@@ -54,7 +54,7 @@ async function saveEvidence(folder: string, { recorded, fleet }: RunResult, faul
 
 const { seed, pulls } = readOptions();
 const began = Date.now();
-setTimeout(fail, pulls * DEADLINE_MS_PER_PULL, "The run did not come to rest.").unref();
+setTimeout(fail, pulls * DEADLINE_MS_PER_PULL, "The run is stuck.").unref();
 const folder = resolve(".cache", "chaos", `seed-${seed}`);
 await mkdir(folder, { recursive: true });
 console.log(
@@ -80,6 +80,7 @@ const failures = [
       ({ promise, detail }) => `BREACH ${pull.name} (${script.name}), ${promise}: ${detail}`,
     ),
   ),
+  ...(result.cameToRest ? [] : ["NO REST: the service never stopped writing to the forge"]),
   ...crashes.map(({ code, stderr }) => `CRASH with exit code ${code}: ${stderr}`),
   ...FAULTS.filter((fault) => !met.includes(fault)).map((fault) => `NEVER HAPPENED: ${fault}`),
 ];

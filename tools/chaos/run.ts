@@ -20,6 +20,8 @@ const SWEEP_SECONDS = 10;
 const QUIET_MS = 3_000;
 /** Far longer than any back-off after a passing fault, and shorter than the council's five-minute second look. */
 const GIVE_UP_MS = 90_000;
+/** From the last opening. A service that goes on writing for this long is in a loop. */
+const REST_MS_PER_PULL = 10_000;
 const POLL_MS = 250;
 
 export interface RunPlan {
@@ -37,6 +39,8 @@ export interface RunResult {
   recorded: Recorded[];
   fleet: Member[];
   modelCalls: number;
+  /** False when the service was still writing at the deadline. */
+  cameToRest: boolean;
 }
 
 /** Plays the scripts against the service under every fault, and returns what the forge then holds. */
@@ -50,7 +54,11 @@ export async function runChaos({ seed, pulls, dist, gitea, redis, injected, fail
     settings: { TIME_SWEEP_SECONDS: String(SWEEP_SECONDS) },
   });
   const gate = openGate();
-  const targets = { redis, restartGitea: (): Promise<void> => gate.closeFor(gitea.restart) };
+  const targets = {
+    redis,
+    restartGitea: (): Promise<void> => gate.closeFor(gitea.restart),
+    whileGiteaIsUp: gate.through,
+  };
   const havoc = planHavoc(targets, pulls, seededRandom(seed, "havoc"), injected, fail);
   const loseSome = answerLoser(seed, injected);
   const playing = new Map<string, Promise<PlayedPull>>();
@@ -87,13 +95,15 @@ export async function runChaos({ seed, pulls, dist, gitea, redis, injected, fail
     // The service may write before the call that opens it has returned, so its number is worked out beforehand.
     const played = play({ world, gate, random, vendorFault, injected }, nextScript(), repo, id);
     playing.set(`${repo.name}#${Math.floor(id / repos.length) + 1}`, played);
-    await played;
+    // Two at a time, which are never in one repository.
+    if (id % 2 === 1) await Promise.all(playing.values());
   }
 
   const all = await Promise.all(playing.values());
   const read = (some: PlayedPull[]): Promise<Recorded[]> => gate.through(() => readRecords(gitea, world.folder, some));
   let unfinished = all;
-  for (let readAt = 0; Date.now() - lastWriteAt < GIVE_UP_MS; await sleep(POLL_MS)) {
+  const deadline = Date.now() + pulls * REST_MS_PER_PULL;
+  for (let readAt = 0; Date.now() < Math.min(lastWriteAt + GIVE_UP_MS, deadline); await sleep(POLL_MS)) {
     if (havoc.isBusy() || Date.now() - lastWriteAt < QUIET_MS) continue;
     if (unfinished.length === 0) break;
     if (readAt > lastWriteAt) continue;
@@ -102,9 +112,10 @@ export async function runChaos({ seed, pulls, dist, gitea, redis, injected, fail
     unfinished = recorded.flatMap(({ played, record }) => (hasEnded(played.script, record) ? [] : [played]));
   }
 
+  const cameToRest = Date.now() < deadline;
   // Draining lets a write that was about to be doubled land, and be seen.
   await Promise.all(fleet.map((member) => member.stop()));
   const recorded = await read(all);
   await Promise.all([relay.stop(), world.stop()]);
-  return { recorded, fleet, modelCalls: world.models.calls.length };
+  return { recorded, fleet, cameToRest, modelCalls: world.models.calls.length };
 }

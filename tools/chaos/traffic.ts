@@ -23,14 +23,16 @@ export function hasLanded(passage: Passage): boolean {
   return passage !== "lost" && passage.status < 300;
 }
 
-/** Loses the answer to about one landed write in four, as a broken connection or as a gateway's time-out. */
+/** Loses the answer to the first landed write of each kind and then one in four, as a broken connection or as a gateway's time-out. */
 export function answerLoser(seed: number, injected: Injected): (write: Write, answer: Passage) => Passage {
   const decks = new Map(
     Object.keys(WRITES).map((write) => [write, seededRandom(seed, write).deck([true, false, false, false])]),
   );
   const loss = seededRandom(seed, "losses").deck<Passage>(["lost", { status: 504 }]);
+  const met = new Set<Write>();
   return (write, answer) => {
-    if (!decks.get(write)?.()) return answer;
+    if (met.has(write) && !decks.get(write)?.()) return answer;
+    met.add(write);
     injected(`answer to a ${write} lost`);
     return loss();
   };

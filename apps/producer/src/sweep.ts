@@ -19,12 +19,23 @@ export interface SweepContext extends ProducerContext {
   forge: ForgeReader;
 }
 
+/** An owner that cannot be listed is recorded under its pattern, so that the board and `--once` can name it. */
+async function listOwner({ forge, records, redact }: SweepContext, pattern: string): Promise<RepoName[]> {
+  const repos = await forge.repositories(pattern.slice(0, -2)).catch(async (error: Error) => {
+    await records.repos.put(pattern, { at: Date.now(), error: redact(error.message) });
+    throw error;
+  });
+  await records.repos.remove(pattern);
+  return repos;
+}
+
 /** Queues a sweep of each repository. One owner that cannot be listed does not hold up the others. */
-async function sweepAll({ repos, forge, queue, records }: SweepContext): Promise<void> {
+async function sweepAll(context: SweepContext): Promise<void> {
+  const { repos, queue, records } = context;
   const swept = new Set<RepoName>();
   const results = await Promise.allSettled(
     repos.map(async (pattern) => {
-      for (const repo of pattern.endsWith("/*") ? await forge.repositories(pattern.slice(0, -2)) : [pattern]) {
+      for (const repo of pattern.endsWith("/*") ? await listOwner(context, pattern) : [pattern]) {
         swept.add(repo);
         await sweep(queue, repo);
       }
