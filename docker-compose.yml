@@ -5,6 +5,7 @@ name: council
 x-shared: &shared
   REDIS_URL: redis://redis:6379
   TIME_LOG_LEVEL:
+  TIME_DRAIN_SECONDS: "120" # So that a redeploy does not pay again for the model calls in flight.
   TIME_SEATS_FILE: /etc/council/seats.json
 
 x-forge: &forge
@@ -63,8 +64,8 @@ x-role: &role
         create_host_path: false
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  # Running jobs get 7 s, and handing back the rest takes a few more.
-  stop_grace_period: 20s
+  # TIME_DRAIN_SECONDS, and a little to hand back what is still running.
+  stop_grace_period: 130s
   healthcheck:
     test:
       - CMD

@@ -21,7 +21,7 @@ export type LogLevel = (typeof LOG_LEVELS)[number];
 const NAMES =
   `FORGE_URL FORGE TOKEN APP_ID APP_KEY REPOS REVIEW REVIEW_TIEBREAK REVIEW_OPTIONAL REVIEW_QUORUM SEATS_FILE
   TRUSTED PROTECTED AUTOMERGE REQUIRE_CHECKS DAILY_USD MONTHLY_USD WEBHOOK_SECRET SWEEP_SECONDS BOARD_PASSWORD HOST PORT
-  DATA_DIR LOG_LEVEL WEBHOOK_URL`
+  DATA_DIR DRAIN_SECONDS LOG_LEVEL WEBHOOK_URL`
     .split(/\s+/)
     .map((name) => `TIME_${name}`);
 
@@ -58,6 +58,12 @@ export function readWebhookUrl(environment: Environment): string | null {
 export function readSweepMs(environment: Environment): number {
   const seconds = z.coerce.number().min(1).max(86_400).default(60);
   return Math.round(1000 * setting(environment, "TIME_SWEEP_SECONDS", seconds, "a number of seconds, from 1 to 86400"));
+}
+
+/** With the hand-back that follows, the default fits in the ten seconds that Docker allows unless told otherwise. */
+export function readDrainMs(environment: Environment): number {
+  const seconds = z.coerce.number().min(0).max(3_600).default(7);
+  return Math.round(1000 * setting(environment, "TIME_DRAIN_SECONDS", seconds, "a number of seconds, up to 3600"));
 }
 
 export function readLogLevel(environment: Environment): LogLevel {

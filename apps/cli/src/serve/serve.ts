@@ -20,9 +20,6 @@ import { parseRoles } from "./roles.ts";
 import { type Service, signInAll, startRoles } from "./service.ts";
 import { readServeSettings } from "./settings.ts";
 
-/** With the hand-back that follows, this fits in the ten seconds that Docker allows by default. */
-const DRAIN_MS = 7_000;
-
 export interface ServeOptions {
   once?: boolean;
   dryRun?: boolean;
@@ -145,7 +142,11 @@ export async function serve(typedRoles: string[], { once = false, dryRun = false
   } catch (error) {
     if (!stopping.aborted) throw error;
   } finally {
-    await Promise.all([server?.close(), backend.drain(DRAIN_MS)]);
+    const closed = server?.close();
+    await backend.drain(settings.drainMs);
+    // A browser that has stopped reading would hold the server open.
+    server?.server.closeAllConnections();
+    await closed;
     await backend.close();
   }
   log.info("stopped");

@@ -14,6 +14,7 @@ import {
   readCaps,
   readCatalogue,
   readClerkCredential,
+  readDrainMs,
   readForgeAddress,
   readListenSettings,
   readLogLevel,
@@ -43,6 +44,7 @@ export interface ServeSettings {
   store: StoreSettings;
   listen: ListenSettings;
   logLevel: LogLevel;
+  drainMs: number;
   forge: ForgeAddress | null;
   producer: { clerk: Login; repos: string[]; sweepMs: number; webhookSecret: string | null } | null;
   verdict: { clerk: Login; repos: string[]; bench: Bench; policy: Policy } | null;
@@ -149,6 +151,7 @@ export function readServeSettings(environment: Environment, roles: Roles, alone:
     seats: () => readSeats(environment, roles),
     store: () => readStoreSettings(environment),
     listen: () => readListenSettings(environment),
+    drainMs: () => readDrainMs(environment),
     logLevel: () => readLogLevel(environment),
     boardPassword: () => (roles.board ? (environment.TIME_BOARD_PASSWORD ?? null) : null),
     checks: () =>

@@ -1,16 +1,16 @@
 import type { JobOutcome, RunningJob } from "@council/queue";
 import { expectEcho, nudge, type Order, pullJob, seatKey, wake } from "@council/records";
-import { type Pull, type PullRef, reviewsOfSeat, type SeatReview, sameRevision } from "@council/rules";
+import { type Answer, type Pull, type PullRef, reviewsOfSeat, type SeatReview, sameRevision } from "@council/rules";
 import { SeatFault } from "@council/seats";
 import type { SeatContext } from "../context.ts";
 import { heldForge } from "../held-forge.ts";
+import { inPostingTurn } from "../posting-turn.ts";
 import { type Prepared, prepareAnswer, type Task } from "./answer.ts";
 import { composeReview } from "./compose.ts";
 import { givingUp, handleFault, holdBack, readTrouble } from "./trouble.ts";
-import { inPostingTurn } from "./turn.ts";
 
-/** An order this young was placed from a read of the forge that is as good as a new one. */
-const FRESH_MS = 2_000;
+/** A push replaces the order, at the latest by the next sweep. Only an older one is checked before it is paid for. */
+const FRESH_MS = 30_000;
 const CANCEL_POLL_MS = 500;
 /** Seats that finish within this of each other cause one verdict run, not one each. */
 const PEERS_MS = 1_500;
@@ -38,16 +38,20 @@ async function look(
   return isAnswered(own, order) || (pull !== null && !isCurrent(pull, order)) ? null : own;
 }
 
-async function fulfil(context: SeatContext, task: Omit<Task, "own">): Promise<void> {
+/** Returns the answer that it came to, if it needed one. */
+async function fulfil(context: SeatContext, task: Omit<Task, "own">): Promise<Answer["vote"] | null> {
   const { account } = context;
   const { pull, order, signal } = task;
   if (order.accountId !== account.id) {
     throw new SeatFault("passing", `its workers use different forge accounts, and this one is ${account.login}`);
   }
-  const before = await look(context, pull, order, Date.now() - order.placedAt > FRESH_MS);
-  if (before === null) return;
+  const fresh = Date.now() - order.placedAt < FRESH_MS;
+  // With no earlier review there is none to build on. If a run has posted since, its saved answer costs nothing.
+  const before = fresh && order.after === 0 ? [] : await look(context, pull, order, !fresh);
+  if (before === null) return null;
   const prepared = await prepareAnswer(context, { ...task, own: before });
   await inPostingTurn(context, pull, signal, () => post(context, task, prepared));
+  return prepared.answer.vote;
 }
 
 async function post(
@@ -68,12 +72,18 @@ async function post(
   await Promise.all([records.count(posts, 1), counters.answer(seat.name, answer.vote, seconds)]);
 }
 
-async function finish({ records, queue, seat }: SeatContext, pull: PullRef, order: Order): Promise<void> {
+async function finish(
+  { records, queue, seat }: SeatContext,
+  pull: PullRef,
+  order: Order,
+  vote: Answer["vote"] | null,
+): Promise<void> {
   const key = seatKey(seat.name, pull);
   await Promise.all([records.orders.remove(key, order), records.troubles.remove(key)]);
   const peers = await records.orders.getMany(order.peers.map((peer) => seatKey(peer, pull)));
-  if (peers.every((peer) => peer === null)) await nudge(queue, pull, "urgent");
-  else await wake(queue, pull, PEERS_MS, { seats: order.peers });
+  if (peers.some((peer) => peer !== null)) return wake(queue, pull, PEERS_MS, { seats: order.peers });
+  // A merge may be next, and a decision made before its turn in the base would only have to be made again.
+  await (vote === "approve" ? wake(queue, pull, 0, { base: order.base }) : nudge(queue, pull, "urgent"));
 }
 
 /** Aborts once the verdict job has replaced the order or taken it back. */
@@ -106,8 +116,8 @@ export async function runSeatJob(shared: SeatContext, job: RunningJob): Promise<
   const superseded = watchOrder(context, pull, order);
   try {
     const signal = AbortSignal.any([job.signal, superseded.signal]);
-    await fulfil(context, { pull, order, signal, giveUp: givingUp(trouble, Date.now()) });
-    await finish(context, pull, order);
+    const vote = await fulfil(context, { pull, order, signal, giveUp: givingUp(trouble, Date.now()) });
+    await finish(context, pull, order, vote);
   } catch (error) {
     if (job.signal.aborted) throw error;
     if (!superseded.signal.aborted) {

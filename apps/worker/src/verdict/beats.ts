@@ -13,7 +13,7 @@ import {
 } from "@council/rules";
 import { handOverComment, objectedComment, renderDigest } from "@council/wording";
 import type { VerdictContext } from "../context.ts";
-import { inPostingTurn } from "../seat/turn.ts";
+import { inPostingTurn } from "../posting-turn.ts";
 import type { Situation } from "./situation.ts";
 import { statusIsCurrent } from "./status.ts";
 
@@ -43,7 +43,7 @@ async function setLabel(context: VerdictContext, situation: Situation, wanted: "
 /** Looks once more in its turn, since an earlier run's comment may have landed only after this run's snapshot. */
 function postBeat(context: VerdictContext, situation: Situation, body: string): Promise<void> {
   const { snapshot, council } = situation;
-  return inPostingTurn(context, snapshot.pull, context.signal ?? new AbortController().signal, async () => {
+  return inPostingTurn(context, snapshot.pull, context.signal, async () => {
     const seen = new Set(snapshot.comments.map(({ id }) => id));
     const since = (await context.forge.comments(snapshot.pull)).filter(({ id }) => !seen.has(id));
     if (readBeats({ comments: since }, council).length > 0) throw new Error("another run has just commented");

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ForgeError } from "@council/forge";
 import { type PullRef, pullKey } from "@council/rules";
-import type { WorkerContext } from "../context.ts";
+import type { WorkerContext } from "./context.ts";
 
 const TURN_POLL_MS = 50;
 
@@ -18,7 +18,7 @@ function mayStillLand(error: unknown): boolean {
 export async function inPostingTurn(
   { records, account }: Pick<WorkerContext, "records" | "account">,
   pull: PullRef,
-  signal: AbortSignal,
+  signal: AbortSignal | undefined,
   lookAndPost: () => Promise<void>,
 ): Promise<void> {
   const key = `${pullKey(pull)}|posting|${account.id}`;
