@@ -25,10 +25,8 @@ export interface PlayedPull {
   script: Script;
   pull: WorldPull;
   heads: string[];
-  /** The forge has stored a review by this account. */
-  reviewed(login: string): Promise<void>;
-  /** The forge has stored a comment by the clerk. */
-  commented(): Promise<void>;
+  /** A review or comment was sent. The forge is asked what landed, since a restart can cut off its answer. */
+  written(): Promise<void>;
   /** The merge call is held until this resolves. */
   merging(): Promise<void>;
 }
@@ -36,7 +34,6 @@ export interface PlayedPull {
 export async function play(stage: Stage, script: Script, repo: LabRepo, id: number): Promise<PlayedPull> {
   const { world, gate, random, injected } = stage;
   const heads: string[] = [];
-  const reviewers = new Set<string>();
   let pushed: Promise<void> | undefined;
   let voted: Promise<void> | undefined;
 
@@ -91,12 +88,15 @@ export async function play(stage: Stage, script: Script, repo: LabRepo, id: numb
     script,
     pull,
     heads,
-    async reviewed(login): Promise<void> {
-      reviewers.add(login);
-      if (STANDING.every((seat) => reviewers.has(seat))) voted ??= afterVotes();
+    async written(): Promise<void> {
+      if (script.push?.when === "after the split" && (await gate.through(pull.comments)).length > 0) {
+        await pushIfDue("after the split");
+      }
+      if (script.first.check !== "late") return;
+      const reviews = await gate.through(pull.reviews);
+      if (STANDING.every((seat) => reviews.some(({ login }) => login === seat))) voted ??= afterVotes();
       await voted;
     },
-    commented: () => pushIfDue("after the split"),
     merging: () => pushIfDue("at the merge call"),
   };
 }

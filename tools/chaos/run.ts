@@ -71,13 +71,11 @@ export async function runChaos({ seed, pulls, dist, gitea, redis, injected, fail
       const played = write === null ? undefined : await playing.get(`${repo}#${number}`);
       if (write === "merge") await played?.merging();
       const answer = await forward();
+      if (write === "review" || write === "comment") played?.written().catch(fail);
       if (!hasLanded(answer)) return answer;
       havoc.offer(member, write === null ? "read" : write === "review" ? "review" : "write");
       if (write === null) return answer;
       lastWriteAt = Date.now();
-      const seat = SEATS.find((each) => call.headers.authorization === `token ${world.seats[each]?.token}`);
-      if (write === "review" && seat !== undefined) played?.reviewed(seat).catch(fail);
-      if (write === "comment") played?.commented().catch(fail);
       return loseSome(write, answer);
     };
   }
