@@ -35,6 +35,8 @@ function project(name: string, include: string[], exclude: string[], setups: str
 
 export default defineConfig({
   test: {
+    // Stories mostly wait on other processes, so even two cores keep several busy.
+    maxWorkers: 5,
     projects: [
       project("unit", [`${SOURCES}/*.test.ts`], [...NEED_GITEA, ...NEED_MORE_PROGRAMS], ["redis"]),
       project("gitea", NEED_GITEA, [], ["redis", "gitea"]),

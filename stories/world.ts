@@ -7,7 +7,8 @@ import { startGitHub } from "@council/testkit/github";
 import { createWorld } from "@council/testkit/world";
 import { afterAll, beforeAll, beforeEach, expect, inject } from "vitest";
 
-const PATIENCE = { timeout: 45_000, interval: 50 };
+/** Each look costs Gitea about 30 ms, so quicker polling would starve what it waits for. */
+const PATIENCE = { timeout: 45_000, interval: 300 };
 
 /** Declares the same stories on the real Gitea and on the GitHub stand-in. */
 export function onEachForge(name, suite) {

@@ -12,6 +12,8 @@ export function labSettings(url: string): GiteaSettings {
     queue: { TYPE: "channel" },
     indexer: { ISSUE_INDEXER_TYPE: "db" },
     webhook: { ALLOWED_HOST_LIST: "loopback" },
+    // There is no runner, and looking for workflows costs every event a read of the repository.
+    actions: { ENABLED: "false" },
     log: { LEVEL: "Warn" },
     "cron.update_checker": { ENABLED: "false" },
   };

@@ -31,12 +31,15 @@ async function signInPatiently(
   address: ForgeAddress,
   login: Login,
 ): Promise<Identity> {
-  for (let tries = 0; ; tries++) {
+  for (let refused = false, warned = false; ; ) {
     try {
       return await signIn(address, login, secrets);
     } catch (error) {
-      if (once || !isPassing(error)) throw error;
-      if (tries === 0) log.warn({ err: error }, "waiting for the forge");
+      // A Gitea that is shutting down refuses good tokens, so a refusal has to be heard twice.
+      if (once || (!isPassing(error) && refused)) throw error;
+      refused = !isPassing(error);
+      if (!refused && !warned) log.warn({ err: error }, "waiting for the forge");
+      warned ||= !refused;
       await sleep(SIGN_IN_RETRY_MS, null, { signal: stopping });
     }
   }
