@@ -92,7 +92,7 @@ async function run(names: string[], flags: Flags): Promise<void> {
   let gitea: Promise<TestGitea> | undefined;
   const shared = {
     dist: await builtProduct(),
-    gitea: (): Promise<TestGitea> => (gitea ??= startGitea()),
+    gitea: (): Promise<TestGitea> => (gitea ??= startGitea({ timed: true })),
     untilQuiet: (): Promise<void> => untilMachineIsQuiet().then((state) => void waits[state]++),
   };
   for (const name of names.length > 0 ? names : Object.keys(MEASURES)) {

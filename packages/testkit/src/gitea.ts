@@ -14,6 +14,8 @@ const CONDA_PACKAGE = "gitea=1.25";
 const IMAGE = "gitea/gitea:1.25-rootless";
 const CONTAINER_PORT = 3000;
 const NOBODY = { name: "nobody", uid: 65534, gid: 65534 };
+/** Every push starts Gitea three times as a hook, a third of that in garbage collection. Timings go without this. */
+const SPARING = { GOGC: "800" };
 const COMMAND_DEADLINE_MS = 60_000;
 
 export interface GiteaAccess {
@@ -34,14 +36,14 @@ interface GiteaService extends Service {
 }
 
 /** A real, empty Gitea with one admin. Throws `ProgramUnavailableError` where none can be had. */
-export async function startGitea(options: { subPath?: string } = {}): Promise<TestGitea> {
+export async function startGitea(options: { subPath?: string; timed?: boolean } = {}): Promise<TestGitea> {
   const port = await freePort();
   const prefix = (options.subPath ?? "").replace(/^\/*/, "/").replace(/\/$/, "");
   const proxy = prefix === "" ? null : await startSubPathProxy(prefix, port);
   const url = `http://${LOOPBACK}:${proxy?.port ?? port}${prefix}`;
   const service = await containerOrBinary(
     () => giteaContainer(port, labSettings(url)),
-    () => giteaProcess(port, labSettings(url)),
+    () => giteaProcess(port, labSettings(url), options.timed ? {} : SPARING),
   );
   const admin = { login: "operator", password: crypto.randomUUID() };
   await service.command([
@@ -59,7 +61,7 @@ export async function startGitea(options: { subPath?: string } = {}): Promise<Te
   };
 }
 
-async function giteaProcess(port: number, settings: GiteaSettings): Promise<GiteaService> {
+async function giteaProcess(port: number, settings: GiteaSettings, tuning: object): Promise<GiteaService> {
   const installed = await findProgram(CONDA_PACKAGE, "gitea");
   // Gitea refuses to run as root, and the account that takes over may not be able to enter root's folders.
   const other = process.getuid?.() === 0 ? NOBODY : null;
@@ -74,7 +76,7 @@ async function giteaProcess(port: number, settings: GiteaSettings): Promise<Gite
     await Promise.all([folder.path, program, ini].map((path) => chown(path, other.uid, other.gid)));
   }
   // conda-forge puts a git beside Gitea, for machines that keep theirs elsewhere.
-  const env = { PATH: `${SYSTEM_PATH}:${dirname(installed)}`, HOME: folder.path, USER: user };
+  const env = { PATH: `${SYSTEM_PATH}:${dirname(installed)}`, HOME: folder.path, USER: user, ...tuning };
   const options = { env, uid: other?.uid, gid: other?.gid };
   const args = ["--config", ini, "web"];
   return {
