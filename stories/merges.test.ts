@@ -62,6 +62,24 @@ onEachForge("merging under branch protection", (forge) => {
   });
 });
 
+describeWith(["redis"], "a forge that is busy for a while", () => {
+  const world = useWorld("github", { seats: ["haiku"] });
+
+  test("is tried again with no comment, and the next in line follows", async () => {
+    const pull = await world.openPull({ check: null });
+    await untilStatus(pull, "approved 1–0");
+    const route = /^PUT .*merge$/;
+    for (let n = 0; n < 6; n++) world.github.failNext({ route, status: 405, message: "Base branch was modified." });
+
+    await world.repo.setCheck((await pull.view()).head, "ci", "success");
+    const next = await world.openPull();
+
+    await untilMerged(pull);
+    await untilMerged(next);
+    expect(await pull.comments()).toEqual([]);
+  });
+});
+
 describeWith(["redis"], "several branches that must be up to date", () => {
   const world = useWorld("github", { seats: ["haiku"] });
 

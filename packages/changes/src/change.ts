@@ -75,6 +75,8 @@ export interface Repository {
    * Null when the earlier commits are gone or the difference cannot be told exactly.
    */
   changeSince(earlier: Span, change: Change): Promise<ChangedFile[] | null>;
+  /** Whether git cannot merge the two by itself. */
+  conflicts(head: Sha, baseTip: Sha): Promise<boolean>;
   parents(commit: Sha): Promise<Sha[]>;
   isAncestor(ancestor: Sha, of: Sha): Promise<boolean>;
   tree(commit: Sha): Tree;

@@ -1,7 +1,7 @@
 import type { Sha } from "@council/rules";
 import type { Repository } from "./change.ts";
 import { type Git, GitError } from "./git.ts";
-import { isAncestor, mergeBasesOf, parentsOf } from "./history.ts";
+import { isAncestor, mergeBasesOf, parentsOf, withMerged } from "./history.ts";
 import { type Fork, readChange, readOutline } from "./landing.ts";
 import type { Memo } from "./memo.ts";
 import { readSince } from "./since.ts";
@@ -48,6 +48,12 @@ export function openRepository(withCommits: WithCommits, memo: Memo): Repository
         throw error;
       }
     },
+    conflicts: (head, baseTip) =>
+      memo(["conflicts", head, baseTip], () =>
+        onFork(head, baseTip, async (git, { mergeBases }) =>
+          mergeBases.length === 0 ? true : withMerged(git, [baseTip, head], async (_, tree) => tree === null),
+        ),
+      ),
     parents: (commit) => memo(["parents", commit], () => using([commit], (git) => parentsOf(git, commit))),
     isAncestor: (ancestor, of) =>
       memo(["ancestor", ancestor, of], () => using([ancestor, of], (git) => isAncestor(git, ancestor, of))),

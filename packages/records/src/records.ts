@@ -43,6 +43,8 @@ export interface Records {
   count(key: string, amount: number): Promise<number>;
   /** By repository. */
   repos: Table<shapes.SweptRepo>;
+  /** When each pull request, by number, began to wait for its turn to merge into a base. */
+  line(base: string): Table<number>;
   /** By pull request number. */
   summaries(repo: RepoName): Table<shapes.Summary>;
 }
@@ -64,6 +66,7 @@ export function openRecords(store: Store): Records {
     merged: openTable(store, "merged", z.boolean(), HOUR_MS),
     count: async (key, amount) => (await store.add(tableName("counts"), [[key, amount]], DAY_MS))[0] ?? 0,
     repos: openTable(store, "repos", shapes.sweptRepo, 2 * DAY_MS),
+    line: (base) => openTable(store, `line:${fingerprint(base)}`, z.number(), DAY_MS),
     summaries: (repo) => openTable(store, `summaries:${repo}`, shapes.summary, 7 * DAY_MS),
   };
 }

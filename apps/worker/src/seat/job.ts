@@ -4,6 +4,7 @@ import { type Answer, type Pull, type PullRef, reviewsOfSeat, type SeatReview, s
 import { SeatFault } from "@council/seats";
 import type { SeatContext } from "../context.ts";
 import { heldForge } from "../held-forge.ts";
+import { joinLine } from "../merge-turn.ts";
 import { inPostingTurn } from "../posting-turn.ts";
 import { type Prepared, prepareAnswer, type Task } from "./answer.ts";
 import { composeReview } from "./compose.ts";
@@ -83,7 +84,9 @@ async function finish(
   const peers = await records.orders.getMany(order.peers.map((peer) => seatKey(peer, pull)));
   if (peers.some((peer) => peer !== null)) return wake(queue, pull, PEERS_MS, { seats: order.peers });
   // A merge may be next, and a decision made before its turn in the base would only have to be made again.
-  await (vote === "approve" ? wake(queue, pull, 0, { base: order.base }) : nudge(queue, pull, "urgent"));
+  await (vote === "approve"
+    ? joinLine({ records, queue }, { ...pull, base: order.base })
+    : nudge(queue, pull, "urgent"));
 }
 
 /** Aborts once the verdict job has replaced the order or taken it back. */

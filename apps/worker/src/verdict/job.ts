@@ -5,6 +5,7 @@ import { pullJob, type Summary, seatKey, sweepFingerprint, wake } from "@council
 import { awaitedSince, type PullRef, pullKey } from "@council/rules";
 import type { VerdictContext } from "../context.ts";
 import { heldForge } from "../held-forge.ts";
+import { passMergeTurn } from "../merge-turn.ts";
 import { ensureBeats } from "./beats.ts";
 import { acknowledge, applyHold } from "./commands.ts";
 import { countDecision } from "./counting.ts";
@@ -15,7 +16,7 @@ import { sittingOf } from "./sitting.ts";
 import { readSituation, type Situation } from "./situation.ts";
 import { ensureStatus } from "./status.ts";
 import { summarise } from "./summary.ts";
-import { releaseMergeTurn, settleUpdateTurn } from "./turns.ts";
+import { settleUpdateTurn } from "./update-turn.ts";
 
 /** Workers announce their accounts every few seconds. One that has not after a minute is left to the sweep. */
 const ACCOUNTS_POLL_MS = 2_000;
@@ -43,7 +44,7 @@ async function forget(context: VerdictContext, ref: PullRef): Promise<void> {
   const summary = await summaries.get(`${ref.number}`);
   await Promise.all([
     // Its turn to merge may have been taken for it while it was being merged or closed.
-    summary && releaseMergeTurn(context, summary),
+    summary && passMergeTurn(context, summary),
     summaries.remove(`${ref.number}`),
     records.expectations.remove(pullKey(ref)),
     ...bench.enabled.map(({ name }) => records.orders.remove(seatKey(name, ref))),
@@ -60,7 +61,10 @@ async function carryOut(context: VerdictContext, decided: Situation, earlier: Su
   const situation = attempt?.situation ?? decided;
   const merged = attempt?.is === "merged";
   if (attempt?.is !== "queued") {
-    await Promise.all([releaseMergeTurn(context, pull), settleUpdateTurn(context, situation)]);
+    await Promise.all([
+      attempt?.is !== "retrying" && passMergeTurn(context, pull),
+      settleUpdateTurn(context, situation),
+    ]);
     await ensureBeats(context, situation);
     // A draft gets no status, unless it had one that would otherwise go on showing.
     const backToDraft = pull.state === "open" && situation.snapshot.records.length > 0;
@@ -111,7 +115,7 @@ export async function runVerdictJob(shared: VerdictContext, job: RunningJob): Pr
     return undefined;
   } catch (error) {
     if (job.signal.aborted) throw error;
-    if (earlier !== null) await releaseMergeTurn(context, earlier);
+    if (earlier !== null) await passMergeTurn(context, earlier);
     if (isNotFound(error) && (await context.forge.pull(ref).then(() => false, isNotFound))) {
       context.log.warn("the pull request does not exist, or the clerk may not see it");
       return forget(context, ref).then(() => undefined);

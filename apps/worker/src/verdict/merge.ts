@@ -1,16 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MergeResult } from "@council/forge";
-import { wake } from "@council/records";
+import { MINUTE_MS, wake } from "@council/records";
 import { isSeatAccount, pullKey, type Review, readSeatMarker, type Step } from "@council/rules";
 import { dismissalMessage } from "@council/wording";
 import type { VerdictContext } from "../context.ts";
+import { joinLine, takeMergeTurn } from "../merge-turn.ts";
 import { wasHandedOver } from "./beats.ts";
 import type { Situation } from "./situation.ts";
 import { ensureStatus } from "./status.ts";
-import { nudgeNextToUpdate, takeMergeTurn, takeUpdateTurn } from "./turns.ts";
+import { nudgeNextToUpdate, takeUpdateTurn } from "./update-turn.ts";
 
 /** Gitea's "try again later" clears in a few seconds, unless it hides a conflict. */
 const BUSY_MS = 20_000;
+/** Or unless it is checking every other pull request too, as it does after each merge of a burst. */
+const BUSY_WITHOUT_CONFLICT_MS = 10 * MINUTE_MS;
+/** Shorter than the life of the turn to merge. */
+const LONGEST_RETRY_MS = 10_000;
 const FIRST_RETRY_MS = 250;
 const BUSY_POLL_MS = 200;
 /** The merge call pins only the head. Votes, checks and labels that were read longer ago than this are read again. */
@@ -21,8 +26,8 @@ const UPDATE_POLL_MS = 2_000;
 
 export interface Attempt {
   situation: Situation;
-  /** `queued` waits its turn behind another merge into the same base. */
-  is: "merged" | "queued" | "not-merged";
+  /** `queued` waits its turn behind another merge into the same base. `retrying` keeps the turn. */
+  is: "merged" | "queued" | "retrying" | "not-merged";
 }
 
 function instead(situation: Situation, step: Step): Attempt {
@@ -46,11 +51,11 @@ function outvotedReviews({ snapshot, council }: Situation): Review[] {
 
 /** After each merge into a base, the forge is busy with the others for a moment, which is cheaper to wait out here. */
 async function mergeWhileFresh({ forge }: VerdictContext, situation: Situation): Promise<MergeResult> {
-  for (;;) {
+  for (let waitMs = BUSY_POLL_MS; ; waitMs *= 2) {
     const result = await forge.merge(situation.snapshot.pull);
-    const fresh = forge.now() + BUSY_POLL_MS - situation.readAt < FRESH_MS;
+    const fresh = forge.now() + waitMs - situation.readAt < FRESH_MS;
     if (result.is !== "busy" || !fresh || wasHandedOver(situation, "merge-refused")) return result;
-    await sleep(BUSY_POLL_MS);
+    await sleep(waitMs);
   }
 }
 
@@ -70,16 +75,20 @@ async function mergePastOutvoted(context: VerdictContext, situation: Situation):
   return forge.merge(target);
 }
 
-async function retryLater({ records, queue }: VerdictContext, situation: Situation, message: string): Promise<Attempt> {
+async function retryLater(context: VerdictContext, situation: Situation, message: string): Promise<Attempt> {
+  const { records, queue, git, forge } = context;
   const { pull, branch } = situation.snapshot;
   // Each move of the base sets the forge checking for conflicts again, so the clock starts again too.
   const since = await records.busySince.claim(`${pullKey(pull)}|${pull.head}|${branch.tip}`, Date.now());
   const waited = Date.now() - since;
-  if (waited >= BUSY_MS || wasHandedOver(situation, "merge-refused")) {
-    return refused(situation, `it probably conflicts with its base (${message})`);
+  const conflicts = await git.repository(pull.repo, forge.gitRemote).conflicts(pull.head, branch.tip);
+  if (waited >= (conflicts ? BUSY_MS : BUSY_WITHOUT_CONFLICT_MS) || wasHandedOver(situation, "merge-refused")) {
+    return refused(situation, conflicts ? "it conflicts with its base" : message);
   }
-  await wake(queue, pull, Math.max(FIRST_RETRY_MS, Math.round(waited / 2)));
-  return instead(situation, { do: "wait", why: { for: "forge" } });
+  await wake(queue, pull, Math.min(Math.max(FIRST_RETRY_MS, Math.round(waited / 2)), LONGEST_RETRY_MS));
+  const waiting = instead(situation, { do: "wait", why: { for: "forge" } });
+  // The next in line would find the forge as busy, unless the trouble is this pull request's own.
+  return conflicts || waited >= BUSY_MS ? waiting : { ...waiting, is: "retrying" };
 }
 
 async function updateBranch(context: VerdictContext, situation: Situation): Promise<Attempt> {
@@ -102,10 +111,10 @@ async function updateBranch(context: VerdictContext, situation: Situation): Prom
 
 /** Gate 5. Returns the situation with the step that the forge's answer calls for. */
 export async function attemptMerge(context: VerdictContext, decided: Situation): Promise<Attempt> {
-  const { queue, log } = context;
+  const { log } = context;
   const { pull } = decided.snapshot;
   if (!(await takeMergeTurn(context, pull))) {
-    await wake(queue, pull, 0, { base: pull.base });
+    await joinLine(context, pull);
     return { situation: decided, is: "queued" };
   }
   // Branch protection may require the council's own status.

@@ -1,28 +1,14 @@
 import { MINUTE_MS, nudge } from "@council/records";
 import { awaitedBy, type Pull, pullKey } from "@council/rules";
 import type { VerdictContext } from "../context.ts";
+import { baseKey, type Target } from "../merge-turn.ts";
 import type { Situation } from "./situation.ts";
 
 /** Its holder renews the turn to be updated at every sweep. */
 const UPDATE_TURN_MS = 10 * MINUTE_MS;
 
-type Target = Pick<Pull, "repo" | "number" | "base">;
-
-function baseLockKey({ repo, base }: Target): string {
-  return `${repo}|${base}`;
-}
-
 function updateLockKey(pull: Target): string {
-  return `${baseLockKey(pull)}|update`;
-}
-
-/** Merges into one base go one at a time. Taking a turn that one already has succeeds. */
-export async function takeMergeTurn({ records }: VerdictContext, pull: Target): Promise<boolean> {
-  return (await records.locks.claim(baseLockKey(pull), pullKey(pull))) === pullKey(pull);
-}
-
-export function releaseMergeTurn({ records }: VerdictContext, pull: Target): Promise<void> {
-  return records.locks.remove(baseLockKey(pull), pullKey(pull));
+  return `${baseKey(pull)}|update`;
 }
 
 /** Of several branches that are updated together, one merges and the rest are behind again, their CI runs wasted. */

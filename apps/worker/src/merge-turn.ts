@@ -1,0 +1,43 @@
+import { nudge, wake } from "@council/records";
+import { type Pull, pullKey } from "@council/rules";
+import type { WorkerContext } from "./context.ts";
+
+/** The turn is handed from one pull request to the next. This finds it when its holder has died. */
+export const LOST_TURN_MS = 5_000;
+
+export type Target = Pick<Pull, "repo" | "number" | "base">;
+type Context = Pick<WorkerContext, "records" | "queue">;
+
+export function baseKey({ repo, base }: Target): string {
+  return `${repo}|${base}`;
+}
+
+/** Merges into one base go one at a time. Taking a turn that one already has succeeds, and renews it. */
+export async function takeMergeTurn({ records }: Context, pull: Target): Promise<boolean> {
+  if ((await records.locks.claim(baseKey(pull), pullKey(pull))) !== pullKey(pull)) return false;
+  await Promise.all([
+    records.locks.put(baseKey(pull), pullKey(pull)),
+    records.line(baseKey(pull)).remove(`${pull.number}`),
+  ]);
+  return true;
+}
+
+export async function nudgeIfTurn(context: Context, pull: Target): Promise<boolean> {
+  const taken = await takeMergeTurn(context, pull);
+  if (taken) await nudge(context.queue, pull, "urgent");
+  return taken;
+}
+
+/** Has the verdict job run once it holds the turn, which spares the forge a read of the whole line after every merge. */
+export async function joinLine(context: Context, pull: Target): Promise<void> {
+  await context.records.line(baseKey(pull)).claim(`${pull.number}`, Date.now());
+  if (!(await nudgeIfTurn(context, pull))) await wake(context.queue, pull, LOST_TURN_MS, { base: pull.base });
+}
+
+export async function passMergeTurn(context: Context, pull: Target): Promise<void> {
+  const { locks, line } = context.records;
+  if ((await locks.get(baseKey(pull))) !== pullKey(pull)) return;
+  await locks.remove(baseKey(pull), pullKey(pull));
+  const [next] = [...(await line(baseKey(pull)).list())].toSorted(([, one], [, other]) => one - other);
+  if (next !== undefined) await nudgeIfTurn(context, { ...pull, number: Number(next[0]) });
+}
