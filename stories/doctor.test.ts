@@ -62,7 +62,7 @@ describeWith(["gitea", "redis"], "council doctor on Gitea", () => {
         saying(
           "Did you mean TIME_AUTOMERGE?",
           "TIME_DAILY_USD is not valid",
-          /^TIME_SEAT_HAIKU .* lacks write:repository, read:issue/,
+          /^TIME_SEAT_HAIKU .* lacks write:repository/,
           "TIME_SEAT_KIMI was refused",
           /cannot see .*\/gone.*TIME_REPOS/,
           /^Seat haiku: The key was refused.*ANTHROPIC_API_KEY/,

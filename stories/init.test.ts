@@ -38,7 +38,7 @@ describeWith(["gitea"], "council init with a Gitea admin", () => {
     }
     const basic = giteaApi(gitea.url, `Basic ${btoa(`${gitea.admin.login}:${gitea.admin.password}`)}`);
     const [token] = await basic("GET", `/users/${prefix}haiku/tokens`);
-    expect(token.scopes.toSorted()).toEqual(["read:issue", "read:user", "write:repository"]);
+    expect(token.scopes.toSorted()).toEqual(["read:user", "write:repository"]);
     await admin("POST", `/orgs/${owner}/repos`, { name: "later", private: true });
     const rights = async (name) => (await as(name)("GET", `/repos/${owner}/later`)).permissions;
     expect(await rights("TIME_TOKEN")).toEqual({ admin: false, push: true, pull: true });
@@ -180,9 +180,7 @@ describe("council init without an admin", () => {
 
     const { stdout } = await me.run(["init", ...FORGE, "--key", "VENICE_API_KEY=dummy#1"]);
 
-    expect(stdout).toContain(
-      "http://127.0.0.1:9/git/user/settings/applications with write:repository, read:issue, read:user.",
-    );
+    expect(stdout).toContain("http://127.0.0.1:9/git/user/settings/applications with write:repository, read:user.");
     expect(stdout).toContain(
       "http://127.0.0.1:9/git/org/acme/settings/hooks and http://127.0.0.1:9/git/me/blog/settings/hooks",
     );

@@ -118,8 +118,8 @@ function contract(start) {
     test("an issue is read by its number, and a missing one is null", async () => {
       const number = await repo.openIssue(users.author, "It breaks", "Like this");
 
-      expect(await seat.issue(name(), number)).toEqual({ title: "It breaks", body: "Like this" });
-      expect(await seat.issue(name(), 9999)).toBeNull();
+      expect(await clerk.issue(name(), number)).toEqual({ title: "It breaks", body: "Like this" });
+      expect(await clerk.issue(name(), 9999)).toBeNull();
     });
 
     test("git reads a private repository with the remote's header", async () => {

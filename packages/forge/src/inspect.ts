@@ -8,12 +8,12 @@ export const LEAST_ROLE = { clerk: "write", seat: "read" } as const satisfies Re
 
 export const GITEA_SCOPES: Record<Part, string[]> = {
   clerk: ["write:repository", "write:issue", "read:user", "read:organization"],
-  seat: ["write:repository", "read:issue", "read:user"],
+  seat: ["write:repository", "read:user"],
 };
 
 export const GITHUB_PERMISSIONS: Record<Part, Record<string, "read" | "write">> = {
   clerk: { contents: "write", pull_requests: "write", issues: "write", statuses: "write", checks: "read" },
-  seat: { contents: "read", pull_requests: "write", issues: "read", statuses: "read", checks: "read" },
+  seat: { contents: "read", pull_requests: "write" },
 };
 
 export interface RepoFacts {

@@ -9,7 +9,7 @@ import { waitUntil } from "./programs-lifetime.ts";
 
 /** The scopes that docs/gitea.md asks for, so that every test checks that they are enough. */
 const SCOPES = {
-  seat: ["write:repository", "read:issue", "read:user"],
+  seat: ["write:repository", "read:user"],
   clerk: ["write:repository", "write:issue", "read:user", "read:organization"],
   person: ["write:repository", "write:issue", "read:user"],
 };

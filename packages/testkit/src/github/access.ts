@@ -13,7 +13,7 @@ import {
 
 /** The permissions that docs/github.md asks for, and no more. */
 export const PERMISSIONS = {
-  seat: { contents: "read", pull_requests: "write", issues: "read", statuses: "read", checks: "read" },
+  seat: { contents: "read", pull_requests: "write" },
   clerk: { contents: "write", pull_requests: "write", issues: "write", statuses: "write", checks: "read" },
   person: { contents: "write", pull_requests: "write", issues: "write", statuses: "write", checks: "read" },
 } satisfies Record<string, Permissions>;
