@@ -4,6 +4,8 @@ import { configDefaults, defineConfig, type TestProjectInlineConfiguration } fro
 
 const SOURCES = "{apps,packages,tools}/**";
 const NEED_GITEA = [`${SOURCES}/*.gitea.test.ts`, "packages/forge/src/contract.test.ts"];
+/** Most of their time is Gitea's. They run apart, so that `npm test` stays well under five minutes on two cores. */
+const LONG_STORIES = ["gates", "pushes", "merges"].map((name) => `stories/${name}.test.ts`);
 const NEED_MORE_PROGRAMS = ["**/*.cli.test.ts", "**/*.tools.test.ts"];
 
 /** A project's set-up runs only when one of its files does, so a run of unit tests starts no Gitea. */
@@ -40,7 +42,13 @@ export default defineConfig({
     projects: [
       project("unit", [`${SOURCES}/*.test.ts`], [...NEED_GITEA, ...NEED_MORE_PROGRAMS], ["redis"]),
       project("gitea", NEED_GITEA, [], ["redis", "gitea"]),
-      project("stories", ["stories/**/*.test.ts"], NEED_MORE_PROGRAMS, ["redis", "gitea", "build"]),
+      project(
+        "stories",
+        ["stories/**/*.test.ts"],
+        [...NEED_MORE_PROGRAMS, ...LONG_STORIES],
+        ["redis", "gitea", "build"],
+      ),
+      project("long", LONG_STORIES, [], ["redis", "gitea", "build"]),
       ...["cli", "tools"].flatMap((kind) => [
         project(kind, [`${SOURCES}/*.${kind}.test.ts`], [], ["redis"]),
         project(`${kind}-stories`, [`stories/**/*.${kind}.test.ts`], [], ["redis", "gitea", "build"]),
