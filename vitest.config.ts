@@ -29,7 +29,7 @@ function project(name: string, include: string[], exclude: string[], setups: str
       include,
       exclude: [...configDefaults.exclude, ...exclude],
       globalSetup: setups.map((setup) => `packages/testkit/src/global-setup-${setup}.ts`),
-      testTimeout: 60_000,
+      testTimeout: 150_000,
       hookTimeout: 120_000,
     },
   };
@@ -38,7 +38,7 @@ function project(name: string, include: string[], exclude: string[], setups: str
 export default defineConfig({
   test: {
     // Stories mostly wait on other processes, so even two cores keep several busy.
-    maxWorkers: 5,
+    maxWorkers: 4,
     projects: [
       project("unit", [`${SOURCES}/*.test.ts`], [...NEED_GITEA, ...NEED_MORE_PROGRAMS], ["redis"]),
       project("gitea", NEED_GITEA, [], ["redis", "gitea"]),

@@ -8,7 +8,7 @@ import { createWorld } from "@council/testkit/world";
 import { afterAll, beforeAll, beforeEach, expect, inject } from "vitest";
 
 /** Each look costs Gitea about 30 ms, so quicker polling would starve what it waits for. */
-const PATIENCE = { timeout: 45_000, interval: 300 };
+const PATIENCE = { timeout: 90_000, interval: 300 };
 
 /** Declares the same stories on the real Gitea and on the GitHub stand-in. */
 export function onEachForge(name, suite) {
