@@ -7,6 +7,8 @@ export type Command = "review" | "hold" | "resume";
 export function readCommand({ body }: Pick<Comment, "body">): Command | null {
   if (hasMarker(body)) return null;
   const prose = body.replace(/^ {0,3}(```|~~~)[\s\S]*?(^ {0,3}\1|(?![\s\S]))|<!--[\s\S]*?(-->|(?![\s\S]))/gm, "");
-  const word = /^ {0,3}\/council[ \t]+(review|hold|resume)(?![\w-])/im.exec(prose)?.[1];
-  return (word?.toLowerCase() as Command | undefined) ?? null;
+  const lines = prose.matchAll(/^ {0,3}\/council[ \t]+(review|hold|resume)(?![\w-])/gim);
+  const commands = [...lines].map(([, word = ""]) => word.toLowerCase() as Command);
+  // A comment gives one command, and a hold is the one that must not be missed.
+  return commands.includes("hold") ? "hold" : (commands[0] ?? null);
 }

@@ -68,6 +68,8 @@ test.each([
   ["/council review", "review"],
   ["  /Council  HOLD until Monday\r\n", "hold"],
   ["Fixed now.\n/council resume", "resume"],
+  ["/council review\n/council hold", "hold"],
+  ["/council resume\n/council hold", "hold"],
   ["/council reviews", null],
   ["> /council review", null],
   ["Comment `/council review` to ask.", null],
