@@ -126,6 +126,26 @@ describe("gate 3: a person's approval", () => {
     },
   );
 
+  test.each([
+    "app/(admin)",
+    "app/(.)photo",
+    "app/[id]",
+    "app/[user-id]",
+    "app/[[...slug]]",
+    "old (2019)",
+    "a|b",
+    "c++",
+  ])("the folder %s is protected by its own name", (folder) => {
+    const change = touching(`${folder}/page.ts`, "app/admin/page.ts");
+    for (const pattern of [folder, `/${folder}/**`, `${folder}/*.{ts,js}`]) {
+      expect(held({ change, council: { protectedPaths: [pattern] } }).paths, pattern).toEqual([`${folder}/page.ts`]);
+    }
+  });
+
+  test.each(["(db)/v[0-9].sql", "\\(db\\)/*.@(sql|ts)"])("the pattern %s protects (db)/v1.sql", (pattern) => {
+    expect(held({ change: touching("(db)/v1.sql"), council: { protectedPaths: [pattern] } }).cause).toBe("protected");
+  });
+
   test("a seat's account never passes for a person, with or without its marker", () => {
     expect(held({ change: touching("CODEOWNERS"), reviews: [bareReview(haiku, "approve")] }).cause).toBe("protected");
   });

@@ -2,6 +2,9 @@ import picomatch from "picomatch";
 
 export const SETTINGS_FILE = ".council.yml";
 
+/** Seats read these from the base branch. */
+export const GUIDELINE_FILES = ["AGENTS.md", "CLAUDE.md", "REVIEW.md"];
+
 /** What runs with the repository's secrets, and what steers the council: `.gitattributes` says what seats may skip. */
 export const ALWAYS_PROTECTED = [
   "/{.github,.gitea,.forgejo}/{workflows,actions}",
@@ -9,15 +12,26 @@ export const ALWAYS_PROTECTED = [
   "/.{woodpecker,drone}.{yml,yaml}",
   "CODEOWNERS",
   SETTINGS_FILE,
-  "{AGENTS,CLAUDE,REVIEW}.md",
+  ...GUIDELINE_FILES,
   ".gitattributes",
 ];
 
-/** Reads a pattern as `.gitignore` would: a bare name matches at any depth, and a folder covers what is in it. */
+/** picomatch would read the folder `(admin)` as a group. Escapes and groups such as `@(a|b)` are left as they are. */
+const BARE_GROUPING = /(\\.|[?*+@!]\([^()]*\))|[()|]/g;
+const BARE_BRACKET = /(\\.)|[[\]]/g;
+
+function asLiteral(pattern: string, signs: RegExp): string {
+  return pattern.replace(signs, (sign, kept?: string) => kept ?? `\\${sign}`);
+}
+
+/**
+ * Reads a pattern as `.gitignore` would: a bare name matches at any depth, and a folder covers what is in it. Brackets
+ * also stand for themselves, since web frameworks name folders `[...slug]`.
+ */
 export function expandPathPattern(pattern: string): string[] {
-  const open = pattern.replace(/\/+$/, "");
+  const open = asLiteral(pattern, BARE_GROUPING).replace(/\/+$/, "");
   const rooted = open.includes("/") ? open.replace(/^\.?\//, "") : `**/${open}`;
-  return [rooted, `${rooted}/**`];
+  return [...new Set([rooted, asLiteral(rooted, BARE_BRACKET)])].flatMap((glob) => [glob, `${glob}/**`]);
 }
 
 export function matchingPaths(paths: string[], patterns: string[]): string[] {
