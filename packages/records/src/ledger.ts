@@ -7,7 +7,7 @@ const TABLE = tableName("ledger");
 /** A month's total must outlive the month, and the board looks a month back. */
 const LIFE_MS = 70 * DAY_MS;
 /** Counters are whole numbers, so that sums are exact. */
-const MICROS = 1_000_000;
+export const MICROS_PER_USD = 1_000_000;
 
 export type Cap = "daily" | "monthly";
 
@@ -42,8 +42,8 @@ export interface Ledger {
 }
 
 function capBroken([day = 0, month = 0]: number[], caps: Caps): Cap | null {
-  if (month > Math.round(caps.monthlyUsd * MICROS)) return "monthly";
-  return day > Math.round(caps.dailyUsd * MICROS) ? "daily" : null;
+  if (month > Math.round(caps.monthlyUsd * MICROS_PER_USD)) return "monthly";
+  return day > Math.round(caps.dailyUsd * MICROS_PER_USD) ? "daily" : null;
 }
 
 export function openLedger(store: Store, now: () => number = Date.now): Ledger {
@@ -64,7 +64,7 @@ export function openLedger(store: Store, now: () => number = Date.now): Ledger {
   return {
     async charge(seat, estimateUsd, caps) {
       const day = today();
-      const estimate = Math.ceil(estimateUsd * MICROS);
+      const estimate = Math.ceil(estimateUsd * MICROS_PER_USD);
       // Adding first and looking afterwards is what makes the caps hold across workers.
       const broken = capBroken(await book(day, seat, estimate), caps);
       if (broken !== null && estimate > 0) {
@@ -72,18 +72,18 @@ export function openLedger(store: Store, now: () => number = Date.now): Ledger {
         throw new OverBudget(broken, caps, estimateUsd);
       }
       return async ({ usd, inputTokens, outputTokens }) => {
-        await book(day, seat, Math.round(usd * MICROS) - estimate, inputTokens, outputTokens);
+        await book(day, seat, Math.round(usd * MICROS_PER_USD) - estimate, inputTokens, outputTokens);
       };
     },
     async brokenBy(usd, caps) {
       return capBroken(
-        (await readTotals()).map((spent) => spent + Math.ceil(usd * MICROS)),
+        (await readTotals()).map((spent) => spent + Math.ceil(usd * MICROS_PER_USD)),
         caps,
       );
     },
     async totals() {
       const [day = 0, month = 0] = await readTotals();
-      return { todayUsd: day / MICROS, monthUsd: month / MICROS };
+      return { todayUsd: day / MICROS_PER_USD, monthUsd: month / MICROS_PER_USD };
     },
     async days() {
       const rows = new Map<string, DaySpend>();
@@ -91,7 +91,10 @@ export function openLedger(store: Store, now: () => number = Date.now): Ledger {
         const [kind, day = "", seat = "", field] = key.split("|");
         if (kind !== "seat") continue;
         const row = rows.get(day + seat) ?? { day, seat, usd: 0, inputTokens: 0, outputTokens: 0 };
-        rows.set(day + seat, { ...row, [field as keyof Usage]: Number(value) / (field === "usd" ? MICROS : 1) });
+        rows.set(day + seat, {
+          ...row,
+          [field as keyof Usage]: Number(value) / (field === "usd" ? MICROS_PER_USD : 1),
+        });
       }
       return [...rows.values()];
     },

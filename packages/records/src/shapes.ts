@@ -1,18 +1,9 @@
-import { SEVERITIES } from "@council/rules";
+import { findingShape } from "@council/rules";
 import { z } from "zod";
 
 const revision = { head: z.string(), base: z.string() };
 
 const account = z.object({ id: z.number(), login: z.string(), bot: z.boolean() });
-
-const finding = z.object({
-  path: z.string(),
-  line: z.number().nullable(),
-  severity: z.enum(SEVERITIES),
-  title: z.string(),
-  detail: z.string(),
-  suggestion: z.string().nullable(),
-});
 
 /** What a seat's worker keeps saying of itself. */
 export const announcement = z.object({
@@ -53,7 +44,7 @@ export const order = z.object({
   checks: z.array(z.object({ name: z.string(), state: z.enum(["green", "pending", "red"]) })),
   instructions: z.string().nullable(),
   ignoredPaths: z.array(z.string()),
-  claims: z.array(finding),
+  claims: z.array(findingShape),
 });
 export type Order = z.infer<typeof order>;
 

@@ -1,12 +1,12 @@
 import type { Store } from "@council/queue";
 import type { Answer, SeatName, Usage, Vote } from "@council/rules";
+import { MICROS_PER_USD } from "./ledger.ts";
 import { DAY_MS, tableName } from "./table.ts";
 
 const TABLE = tableName("statistics");
 /** Prometheus takes a counter that starts again in its stride. */
 const LIFE_MS = 3_650 * DAY_MS;
 const COUNTED_MS = 30 * DAY_MS;
-const MICROS = 1_000_000;
 
 /** Upper bounds of the review-time histogram. */
 export const REVIEW_SECONDS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600];
@@ -48,7 +48,7 @@ function statisticsFrom(counts: Map<string, number>): Statistics {
       timed: { count: of("timed"), seconds: of("ms") / 1000, atMost: REVIEW_SECONDS.map(of) },
       inputTokens: of("input"),
       outputTokens: of("output"),
-      usd: of("micros") / MICROS,
+      usd: of("micros") / MICROS_PER_USD,
     };
   };
   const outcome = (name: CountedOutcome): number => count("outcome", name);
@@ -88,7 +88,7 @@ export function openCounters(store: Store): Counters {
       add({
         [`seat|${seat}|input`]: inputTokens,
         [`seat|${seat}|output`]: outputTokens,
-        [`seat|${seat}|micros`]: usd * MICROS,
+        [`seat|${seat}|micros`]: usd * MICROS_PER_USD,
       }),
     answer(seat, vote, seconds) {
       const fields: [string | number, number][] = [[vote, 1]];

@@ -1,3 +1,5 @@
+import { z } from "zod";
+
 export type SeatName = string;
 
 export type Vote = "approve" | "object";
@@ -5,14 +7,20 @@ export type Vote = "approve" | "object";
 export const SEVERITIES = ["blocker", "major", "minor"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export interface Finding {
-  path: string;
+export const findingShape = z.object({
+  path: z.string(),
   /** In the new file. */
-  line: number | null;
-  severity: Severity;
-  title: string;
-  detail: string;
-  suggestion: string | null;
+  line: z.number().nullable(),
+  severity: z.enum(SEVERITIES),
+  title: z.string(),
+  detail: z.string(),
+  suggestion: z.string().nullable(),
+});
+export type Finding = z.infer<typeof findingShape>;
+
+/** Sorts the gravest first. */
+export function bySeverity(one: Pick<Finding, "severity">, other: Pick<Finding, "severity">): number {
+  return SEVERITIES.indexOf(one.severity) - SEVERITIES.indexOf(other.severity);
 }
 
 /** A file that a seat was not shown in full. Only `unread` rules out an approval. */

@@ -11,7 +11,8 @@ import {
   snapshotOf,
 } from "@council/testkit/snapshots";
 import { describe, expect, test } from "vitest";
-import { decide, IDLE_MS, SILENCE_MS } from "./decide.ts";
+import { decide, IDLE_MS } from "./decide.ts";
+import { SILENCE_MS } from "./silence.ts";
 
 const { clerk, maintainer, stranger, haiku } = ACCOUNTS;
 const MERGE = { do: "merge", head: HERE.head };

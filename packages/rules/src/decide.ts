@@ -4,7 +4,7 @@ import { countFloor, deliberate, type Floor } from "./deliberate.ts";
 import { firstBlock, type Gates, readGates } from "./gates.ts";
 import type { Review } from "./pull.ts";
 import { continuesInto, followsComment } from "./revision.ts";
-import { type Awaited, awaitedSince } from "./status-record.ts";
+import { overdue } from "./silence.ts";
 import { type HandOver, type Step, UNDECIDED } from "./step.ts";
 import { type Tally, tally } from "./tally.ts";
 import { isTrusted } from "./trust.ts";
@@ -12,7 +12,6 @@ import { askedAfter, type Ballot, readBallot } from "./votes.ts";
 
 /** A pull request that the council has never seen, and nobody has touched for this long, is not worth paying for. */
 export const IDLE_MS = 7 * 24 * 3_600_000;
-export const SILENCE_MS = 3_600_000;
 
 export interface Decision {
   step: Step;
@@ -34,10 +33,13 @@ export function decide(snapshot: Snapshot, council: Council): Decision {
     quorum: council.quorum,
   };
   const next = nextStep(snapshot, council, ballot, floor);
-  const gates = next === "gates" ? readGates(snapshot, council, ballot) : null;
-  const step: Step =
-    next === "gates" ? ((gates && firstBlock(gates)) ?? { do: "merge", head: snapshot.pull.head }) : next;
+  const { step, gates } = next === "gates" ? atTheGates(snapshot, council, ballot) : { step: next, gates: null };
   return { step, ballot, tally: countFloor(floor), gates, overdue: overdue(step, snapshot) };
+}
+
+function atTheGates(snapshot: Snapshot, council: Council, ballot: Ballot): Pick<Decision, "step" | "gates"> {
+  const gates = readGates(snapshot, council, ballot);
+  return { step: firstBlock(gates) ?? { do: "merge", head: snapshot.pull.head }, gates };
 }
 
 function nextStep(snapshot: Snapshot, council: Council, ballot: Ballot, floor: Floor): Step | "gates" {
@@ -122,33 +124,6 @@ function absentees({ standing }: Ballot): { seat: string; why: string }[] {
     if (stance.is === "abstain") return [{ seat: stance.seat, why: stance.cause }];
     return stance.is === "recused" ? [{ seat: stance.seat, why: "It wrote this pull request." }] : [];
   });
-}
-
-/** Who or what a step waits for that could fall silent. */
-export function awaitedBy(step: Step): { awaits: Awaited; silent: HandOver } | null {
-  if (step.do === "ask") {
-    const awaits = step.as === "standing" ? "seats" : "tie-break";
-    return { awaits, silent: { cause: "silent-seat", seats: step.seats } };
-  }
-  if (step.do !== "wait") return null;
-  switch (step.why.for) {
-    case "accounts":
-      return { awaits: "seats", silent: { cause: "silent-seat", seats: step.why.seats } };
-    case "pending-checks":
-    case "missing-checks":
-      return { awaits: "checks", silent: { cause: "silent-check", names: step.why.names } };
-    case "any-check":
-      return { awaits: "checks", silent: { cause: "silent-check", names: [] } };
-    default:
-      return null;
-  }
-}
-
-function overdue(step: Step, { records, request, now }: Snapshot): HandOver | null {
-  const awaited = awaitedBy(step);
-  if (awaited === null || request === "review") return null;
-  const since = awaitedSince(records, awaited.awaits);
-  return since !== null && now - since >= SILENCE_MS ? awaited.silent : null;
 }
 
 export function handOverOf({ step, overdue }: Decision): HandOver | null {

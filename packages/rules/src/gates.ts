@@ -6,7 +6,7 @@ import { isTrusted } from "./trust.ts";
 import type { Ballot } from "./votes.ts";
 
 /** How long a CI system gets to register its checks, so that a quick linter does not pass for all of them. */
-export const CHECKS_REGISTER_MS = 30_000;
+const CHECKS_REGISTER_MS = 30_000;
 
 export type Block = Extract<Step, { do: "wait" | "hand-over" }>;
 

@@ -1,6 +1,7 @@
 export * from "./answer.ts";
 export * from "./beats.ts";
 export * from "./briefing.ts";
+export * from "./clip.ts";
 export * from "./commands.ts";
 export * from "./council.ts";
 export * from "./decide.ts";
@@ -10,6 +11,7 @@ export * from "./marker.ts";
 export * from "./patterns.ts";
 export * from "./pull.ts";
 export * from "./revision.ts";
+export * from "./silence.ts";
 export * from "./status-record.ts";
 export * from "./step.ts";
 export * from "./tally.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Finding, SEVERITIES } from "./answer.ts";
+import { bySeverity, type Finding, findingShape } from "./answer.ts";
+import { clip } from "./clip.ts";
 
 export const MARKER_VERSION = 1;
 
@@ -11,14 +12,6 @@ const MARKER_ANCHORS = 100;
 
 const revision = { v: z.literal(MARKER_VERSION), head: z.string(), base: z.string() };
 
-const markedFinding = z.object({
-  path: z.string(),
-  line: z.number().nullable(),
-  severity: z.enum(SEVERITIES),
-  title: z.string(),
-  detail: z.string(),
-});
-
 const seatMarker = z.object({
   seat: z.string(),
   ...revision,
@@ -26,7 +19,7 @@ const seatMarker = z.object({
   /** What the seat read. Null when the change was too large to read. */
   read: z.object({ mergeBase: z.string(), patchId: z.string() }).nullable(),
   summary: z.string(),
-  findings: z.array(markedFinding),
+  findings: z.array(findingShape.omit({ suggestion: true })),
   /** False when some findings did not fit. */
   whole: z.boolean(),
   /** Fingerprints of the lines that this review has commented on. */
@@ -60,9 +53,7 @@ export function writeBeatMarker(marker: BeatMarker): string {
 export function writeSeatMarker(marker: Omit<SeatMarker, "v" | "whole">): string {
   const findings: SeatMarker["findings"] = [];
   let room = MARKER_FINDINGS_CHARACTERS;
-  for (const { path, line, severity, title, detail } of marker.findings.toSorted(
-    (one, other) => SEVERITIES.indexOf(one.severity) - SEVERITIES.indexOf(other.severity),
-  )) {
+  for (const { path, line, severity, title, detail } of marker.findings.toSorted(bySeverity)) {
     const short = {
       path,
       line,
@@ -88,10 +79,6 @@ export function writeSeatMarker(marker: Omit<SeatMarker, "v" | "whole">): string
     anchors: marker.anchors.slice(0, MARKER_ANCHORS),
   };
   return OPENING + escaped(bounded) + CLOSING;
-}
-
-export function clip(text: string, most: number): string {
-  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 /** Only the last line can be a marker, so one that is quoted means nothing. */
