@@ -1,6 +1,6 @@
 import type { ModelAccess, Seat } from "@council/config";
+import { asCause } from "./data.ts";
 import { SeatFault } from "./request.ts";
-import { asCause } from "./review.ts";
 import { loadRoute } from "./route.ts";
 
 /** Loads a seat's SDK ahead of its first review. */

@@ -1,4 +1,4 @@
-import { type Answer, type Finding, SEVERITIES, type Unseen, type Usage } from "@council/rules";
+import { type Answer, bySeverity, type Finding, type Unseen, type Usage } from "@council/rules";
 import { addUsage, NO_USAGE } from "./cost.ts";
 import { PARTLY_READ, type Part } from "./plan.ts";
 import type { Reply } from "./reply.ts";
@@ -16,12 +16,11 @@ export function combine(judged: { part: Part; judgement: Judgement }[], notShown
   const failed = judged.flatMap(({ part, judgement }) =>
     judgement.is === "none" ? [{ part, why: judgement.why }] : [],
   );
+  // With no reply at all, the abstention's cause says more than a list of every file would.
   const unjudged = new Map(
-    failed
-      .filter(() => replies.length > 0)
-      .flatMap(({ part, why }) =>
-        part.files.map(({ path }): [string, Unseen] => [path, { path, why: "unread", note: why }]),
-      ),
+    (replies.length > 0 ? failed : []).flatMap(({ part, why }) =>
+      part.files.map(({ path }): [string, Unseen] => [path, { path, why: "unread", note: why }]),
+    ),
   );
   const unseen = [...notShown.filter(({ path }) => !unjudged.has(path)), ...unjudged.values()];
   const findings = gravestFirst(replies.flatMap((reply) => reply.findings));
@@ -48,7 +47,7 @@ function partlyRead({ path, note }: Unseen): Finding {
 function gravestFirst(findings: Finding[]): Finding[] {
   const key = ({ path, line, title, severity }: Finding): string => JSON.stringify([path, line, title, severity]);
   const distinct = [...new Map(findings.map((finding) => [key(finding), finding])).values()];
-  return distinct.sort((one, other) => SEVERITIES.indexOf(one.severity) - SEVERITIES.indexOf(other.severity));
+  return distinct.sort(bySeverity);
 }
 
 function summarise(replies: Reply[]): string {

@@ -1,13 +1,9 @@
-import type { Check, Finding } from "@council/rules";
-import { asData, clip } from "./data.ts";
+import { type Check, type Finding, GUIDELINE_FILES } from "@council/rules";
+import { asData, cutToBytes, type Redact } from "./data.ts";
 import { showFile, showPath } from "./patch.ts";
 import type { Part } from "./plan.ts";
 import PROMPT from "./prompt.md";
 import type { ReviewRequest } from "./request.ts";
-
-export const GUIDELINE_FILES = ["AGENTS.md", "CLAUDE.md", "REVIEW.md"];
-
-type Redact = (text: string) => string;
 
 /** The same for every pull request on one base branch, so that vendors can cache it. */
 export async function writeSystem(request: ReviewRequest, mostBytes: number, redact: Redact): Promise<string> {
@@ -15,7 +11,7 @@ export async function writeSystem(request: ReviewRequest, mostBytes: number, red
   const sources = [...GUIDELINE_FILES.map((name) => `${name}, from the base branch`), "The repository's instructions"];
   const sections = [...texts, request.instructions].flatMap((text, index, all) =>
     // CLAUDE.md is often a copy of AGENTS.md.
-    text?.trim() && all.indexOf(text) === index ? [`# ${sources[index]}\n${clip(redact(text), mostBytes)}`] : [],
+    text?.trim() && all.indexOf(text) === index ? [`# ${sources[index]}\n${cutToBytes(redact(text), mostBytes)}`] : [],
   );
   return [PROMPT.trim(), ...sections].join("\n\n");
 }
@@ -29,7 +25,7 @@ const TASKS = {
 };
 
 export function writePrompt(request: ReviewRequest, part: Part, mostBytes: number, redact: Redact): string {
-  const bounded = (text: string): string => clip(redact(text), mostBytes);
+  const bounded = (text: string): string => cutToBytes(redact(text), mostBytes);
   const findings = (task: string, list: Finding[]): string[] =>
     list.length > 0 ? [task, asData(showFindings(list, mostBytes, redact))] : [];
   const about = [
@@ -83,6 +79,6 @@ function showFindings(findings: Finding[], mostBytes: number, redact: Redact): s
     .map(
       ({ severity, path, line, title, detail }) => `${severity} ${path}${line ? `:${line}` : ""} ${title}: ${detail}`,
     )
-    .map((text) => `- ${clip(redact(text), each)}`)
+    .map((text) => `- ${cutToBytes(redact(text), each)}`)
     .join("\n");
 }

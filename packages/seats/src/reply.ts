@@ -1,4 +1,4 @@
-import { type Finding, SEVERITIES, type Vote } from "@council/rules";
+import { type Finding, findingShape, SEVERITIES, type Vote } from "@council/rules";
 import { z } from "zod";
 
 export interface Reply {
@@ -10,15 +10,11 @@ export interface Reply {
 const replyShape = z.object({
   summary: z.string(),
   findings: z.array(
-    z.object({
-      path: z.string(),
+    findingShape.extend({
       line: z
         .int()
         .nullish()
         .transform((line) => (line && line > 0 ? line : null)),
-      severity: z.enum(SEVERITIES),
-      title: z.string(),
-      detail: z.string(),
       suggestion: z.string().nullable().default(null),
     }),
   ),
@@ -70,16 +66,23 @@ export function readReply(text: string, shown: string): ReadReply {
   }
   const before = closing.before.trim().replace(/```(json)?$/i, "");
   const leadIn = before.split("</think>").at(-1) ?? "";
-  const quoted = before !== "" && reply.summary !== "" && shown.includes(JSON.stringify(reply.summary));
+  const quoted = before !== "" && spellingsOf(reply.summary, closing.json).some((spelling) => shown.includes(spelling));
   if (quoted || !BARE_LEAD_IN.test(leadIn.trim())) return { is: "unusable", why: "its approval stood among prose" };
   return { is: "reply", reply };
 }
 
-function closingObject(text: string): { before: string; value: unknown } | null {
+/** A string as JSON usually spells it, and as this JSON does, which may be with escapes. */
+function spellingsOf(text: string, json: string): string[] {
+  const strings = json.match(/"[^"\\]*(?:\\.[^"\\]*)*"/g) ?? [];
+  return [...new Set([JSON.stringify(text), ...strings.filter((spelling) => JSON.parse(spelling) === text)])];
+}
+
+function closingObject(text: string): { before: string; json: string; value: unknown } | null {
   const starts = [...text.matchAll(/\{\s*"(summary|findings|verdict|usage)"/g)].map((match) => match.index);
   for (const start of [0, ...starts.slice(-MOST_STARTS)]) {
-    const value = parseJson(text.slice(start));
-    if (value !== undefined) return { before: text.slice(0, start), value };
+    const json = text.slice(start);
+    const value = parseJson(json);
+    if (value !== undefined) return { before: text.slice(0, start), json, value };
   }
   return null;
 }

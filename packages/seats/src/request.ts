@@ -1,5 +1,6 @@
 import type { Change, ChangedFile, Tree } from "@council/changes";
 import type { Check, Finding, Usage, Vote } from "@council/rules";
+import type { Redact } from "./data.ts";
 
 export interface ReviewRequest {
   title: string;
@@ -31,8 +32,8 @@ export interface ReviewHooks {
   charge(estimateUsd: number): Promise<(usage: Usage) => Promise<void>>;
   /** Returns the text saved under `key`, or runs `ask` and saves its result, so that a retry pays for no part twice. */
   once(key: string, ask: () => Promise<string>): Promise<string>;
-  /** Removes the service's own secrets. Applied to all that goes to a model and all that comes back. */
-  redact(text: string): string;
+  /** Applied to all that goes to a model and all that comes back. */
+  redact: Redact;
 }
 
 /** A fault that is not this revision's. Those that are end in an abstention instead. */

@@ -3,7 +3,7 @@ import type { Answer } from "@council/rules";
 import pLimit from "p-limit";
 import { combine, type Judgement } from "./answer.ts";
 import { addUsage, NO_USAGE } from "./cost.ts";
-import { clip, digest, redactAll } from "./data.ts";
+import { asCause, digest, type Redact, redactAll } from "./data.ts";
 import { hasTools, limitsOf } from "./limits.ts";
 import { remember } from "./paid-call.ts";
 import { type Part, planReview } from "./plan.ts";
@@ -23,9 +23,6 @@ const PARTS_AT_ONCE: Record<Seat["route"], number> = {
   command: 2,
 };
 
-/** A cause is shown in a status or a comment, and a vendor's error may be a whole web page. */
-const MOST_CAUSE_BYTES = 400;
-
 /** Asks one seat about one revision. Rejects with a `SeatFault` for a fault that is not this revision's. */
 export async function review(
   seat: Seat,
@@ -34,7 +31,7 @@ export async function review(
   hooks: ReviewHooks,
 ): Promise<Answer> {
   hooks.signal.throwIfAborted();
-  const redact = (text: string): string => hooks.redact(text);
+  const { redact } = hooks;
   const plan = planReview(seat, request);
   const unpaid = { unseen: plan.unseen, usage: NO_USAGE };
   if (plan.do === "abstain") return { vote: "abstain", summary: plan.why, findings: [], ...unpaid };
@@ -79,7 +76,7 @@ function keyOf(seat: Seat, { change }: ReviewRequest, part: Part): string {
 }
 
 async function judge(route: Route, question: Question): Promise<Judgement> {
-  const redact = (text: string): string => question.hooks.redact(text);
+  const { redact } = question.hooks;
   const ask = route.open(question);
   let usage = NO_USAGE;
   let complaint: string | null = null;
@@ -96,13 +93,9 @@ async function judge(route: Route, question: Question): Promise<Judgement> {
   }
 }
 
-export function asCause(words: string, redact: (text: string) => string): string {
-  return clip(redact(words).replace(/\s+/g, " ").trim(), MOST_CAUSE_BYTES);
-}
-
 const GRAVITY: SeatFault["kind"][] = ["seat", "unfinished", "passing"];
 
-function gravest(faults: unknown[], redact: (text: string) => string): unknown {
+function gravest(faults: unknown[], redact: Redact): unknown {
   const [worst] = faults
     .filter((fault) => fault instanceof SeatFault)
     .sort(

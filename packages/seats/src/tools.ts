@@ -1,6 +1,6 @@
 import type { ChangedFile, Tree } from "@council/changes";
 import { z } from "zod";
-import { asData, bytesIn, clip } from "./data.ts";
+import { asData, bytesIn, cutToBytes, type Redact } from "./data.ts";
 import { MOST_TOOL_CALLS } from "./limits.ts";
 import { showFile } from "./patch.ts";
 
@@ -43,12 +43,7 @@ const inputShape = z.object({
   from: z.coerce.number().nullish(),
 });
 
-export function openToolbox(
-  tree: Tree,
-  files: ChangedFile[],
-  mostBytes: number,
-  redact: (text: string) => string,
-): Toolbox {
+export function openToolbox(tree: Tree, files: ChangedFile[], mostBytes: number, redact: Redact): Toolbox {
   let [callsLeft, bytesLeft] = [MOST_TOOL_CALLS, mostBytes];
   const isSpent = (): boolean => callsLeft <= 0 || bytesLeft <= 0;
 
@@ -93,7 +88,7 @@ export function openToolbox(
       callsLeft -= 1;
       // A failure's own words could name the service's folders.
       const result = await look(name, input).catch(() => "That call failed. Check its input.");
-      const shown = clip(result, Math.max(bytesLeft, 0) + MOST_LINE_BYTES);
+      const shown = cutToBytes(result, Math.max(bytesLeft, 0) + MOST_LINE_BYTES);
       bytesLeft -= bytesIn(shown);
       return asData(shown);
     },
@@ -106,7 +101,7 @@ function page(text: string, from: number, mostBytes: number, numbered: boolean):
   let bytes = 0;
   for (let number = from; number <= lines.length; number += 1) {
     if (bytes >= mostBytes) return [...shown, `[of ${lines.length} lines; go on with from=${number}]`].join("\n");
-    const line = `${numbered ? `${number}\t` : ""}${clip(lines[number - 1] ?? "", MOST_LINE_BYTES)}`;
+    const line = `${numbered ? `${number}\t` : ""}${cutToBytes(lines[number - 1] ?? "", MOST_LINE_BYTES)}`;
     shown.push(line);
     bytes += bytesIn(line) + 1;
   }

@@ -38,7 +38,7 @@ function open(question: Question): Ask {
     version: PROTOCOL_VERSION,
     seat: seat.name,
     model: seat.model,
-    ...redactAll(about, (text) => hooks.redact(text)),
+    ...redactAll(about, hooks.redact),
   };
   return async (complaint) => {
     const prompt = [question.prompt, complaint].filter(Boolean).join("\n");
