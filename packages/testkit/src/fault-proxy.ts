@@ -1,7 +1,6 @@
-import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { LOOPBACK, listenOnLoopback } from "./ports.ts";
+import { LOOPBACK, listenOnLoopback, stopServer } from "./ports.ts";
 
 export interface ProxiedCall {
   method: string;
@@ -67,10 +66,6 @@ export async function startFaultProxy(target: string, intercept: Interceptor): P
   });
   return {
     url: `http://${LOOPBACK}:${await listenOnLoopback(server)}`,
-    async stop(): Promise<void> {
-      const closed = once(server.close(), "close");
-      server.closeAllConnections();
-      await closed;
-    },
+    stop: () => stopServer(server),
   };
 }

@@ -1,6 +1,6 @@
 import { type Sha, STATUS_CONTEXT } from "@council/rules";
 import type { GiteaApi } from "./gitea-api.ts";
-import type { LabPull, LabReview, LabUser } from "./lab.ts";
+import type { LabPull, LabReview, LabUser, Seen } from "./lab.ts";
 
 const EVENTS = { approve: "APPROVED", object: "REQUEST_CHANGES", comment: "COMMENT" } as const;
 const STATES: Record<string, LabReview["state"]> = {
@@ -45,8 +45,6 @@ interface StatusRow {
   status: string;
   description: string;
 }
-
-type Seen<Method extends "view" | "inlineComments" | "comments" | "statuses"> = ReturnType<LabPull[Method]>;
 
 export function giteaLabPull(repo: RepoAccess, number: number): Omit<LabPull, "number" | "url" | "branch"> {
   const { admin, as, path } = repo;

@@ -1,7 +1,6 @@
-import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { pipeline } from "node:stream";
-import { LOOPBACK, listenOnLoopback } from "./ports.ts";
+import { LOOPBACK, listenOnLoopback, stopServer } from "./ports.ts";
 
 export interface LoopbackProxy {
   port: number;
@@ -37,10 +36,6 @@ async function startProxy(route: (target: string) => { port: number; path: strin
   const port = await listenOnLoopback(server.unref());
   return {
     port,
-    async stop(): Promise<void> {
-      const closed = once(server.close(), "close");
-      server.closeAllConnections();
-      await closed;
-    },
+    stop: () => stopServer(server),
   };
 }

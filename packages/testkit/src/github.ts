@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { buffer } from "node:stream/consumers";
 import { serveApi, type Traffic } from "./github/api.ts";
@@ -12,11 +10,8 @@ import type { Reply } from "./github/route.ts";
 import { serveGit } from "./github/smart-http.ts";
 import { Refusal, type User, type World } from "./github/state.ts";
 import type { Lab } from "./lab.ts";
+import { LOOPBACK, listenOnLoopback, stopServer } from "./ports.ts";
 import { scratchFolder } from "./programs-lifetime.ts";
-
-export type { Failure, LoggedRequest, RateLimit } from "./github/api.ts";
-export type { LabApp } from "./github/controls.ts";
-export type { Ruleset } from "./github/state.ts";
 
 export interface TestGitHub extends GitHubControls {
   lab: Lab;
@@ -32,10 +27,10 @@ const KEEP_ALIVE_MS = 120_000;
 /** A stateful stand-in for GitHub Enterprise Server on loopback, with real git behind it. */
 export async function startGitHub({ validate = true }: { validate?: boolean } = {}): Promise<TestGitHub> {
   const folder = await scratchFolder(tmpdir(), "github");
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }).listen(0, "127.0.0.1");
-  await once(server, "listening");
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
+  const url = `http://${LOOPBACK}:${await listenOnLoopback(server)}`;
   const stopping = new AbortController();
-  const world = emptyWorld(`http://127.0.0.1:${(server.address() as AddressInfo).port}`, folder.path, stopping.signal);
+  const world = emptyWorld(url, folder.path, stopping.signal);
   let description: Description | undefined;
   const traffic: Traffic = {
     description: validate ? (): Description => (description ??= loadDescription()) : null,
@@ -60,7 +55,7 @@ export async function startGitHub({ validate = true }: { validate?: boolean } = 
     async stop(): Promise<void> {
       const violations = [...new Set(traffic.violations)];
       stopping.abort();
-      server.close().closeAllConnections();
+      await stopServer(server);
       await folder.remove();
       if (violations.length > 0) throw new Error(`The GitHub stand-in saw violations:\n${violations.join("\n")}`);
     },

@@ -3,5 +3,5 @@ export { type GiteaAccess, startGitea, type TestGitea } from "./gitea.ts";
 export { giteaLab } from "./gitea-lab.ts";
 export type * from "./lab.ts";
 export { freePort } from "./ports.ts";
-export { condaProgram, findProgram, ProgramUnavailableError } from "./programs.ts";
+export { condaProgram } from "./programs.ts";
 export { startRedis, type TestRedis } from "./redis.ts";

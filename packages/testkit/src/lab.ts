@@ -77,3 +77,6 @@ export interface LabPull {
   label(name: string, wanted: "on" | "off"): Promise<void>;
   edit(change: { base?: string; draft?: boolean; state?: "open" | "closed" }): Promise<void>;
 }
+
+/** What a lab tells of a pull request. */
+export type Seen<Method extends "view" | "inlineComments" | "comments" | "statuses"> = ReturnType<LabPull[Method]>;

@@ -1,14 +1,9 @@
 import { randomUUID } from "node:crypto";
-import {
-  type ModelCall,
-  type ModelProtocol,
-  type ModelSpeech,
-  textOf,
-  tokensIn,
-  type WireAnswer,
-} from "./model-script.ts";
+import { type ModelCall, type ModelProtocol, type ModelSpeech, textOf, tokensIn } from "./model-script.ts";
 
-export const PROTOCOLS: Record<ModelProtocol, (call: ModelCall, speech: ModelSpeech) => WireAnswer> = {
+type ServerEvent = Record<string, unknown>;
+
+export const PROTOCOLS: Record<ModelProtocol, (call: ModelCall, speech: ModelSpeech) => ServerEvent[]> = {
   messages: answerMessages,
   chat: answerChat,
   responses: answerResponses,
@@ -18,7 +13,7 @@ function isToolCall(speech: ModelSpeech): speech is { tool: string; input: unkno
   return typeof speech === "object" && "tool" in speech;
 }
 
-function answerMessages(call: ModelCall, speech: ModelSpeech): WireAnswer {
+function answerMessages(call: ModelCall, speech: ModelSpeech): ServerEvent[] {
   const block = messagesBlock(call, speech);
   const ending = block.type === "tool_use" ? "tool_use" : "end_turn";
   const stop = { stop_reason: speech === "refusal" ? "refusal" : speech === "cut-off" ? "max_tokens" : ending };
@@ -28,17 +23,14 @@ function answerMessages(call: ModelCall, speech: ModelSpeech): WireAnswer {
     block.type === "tool_use"
       ? [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(block.input) }]
       : [{ text: "" }, { type: "text_delta", text: block.text }];
-  return {
-    plain: { ...message, content: [block], ...stop },
-    events: [
-      { type: "message_start", message: { ...message, content: [], stop_reason: null } },
-      { type: "content_block_start", index: 0, content_block: { ...block, ...start } },
-      { type: "content_block_delta", index: 0, delta },
-      { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: stop, usage },
-      { type: "message_stop" },
-    ],
-  };
+  return [
+    { type: "message_start", message: { ...message, content: [], stop_reason: null } },
+    { type: "content_block_start", index: 0, content_block: { ...block, ...start } },
+    { type: "content_block_delta", index: 0, delta },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: stop, usage },
+    { type: "message_stop" },
+  ];
 }
 
 type MessagesBlock = { type: "text"; text: string } | { type: "tool_use"; id: string; name: string; input: unknown };
@@ -61,19 +53,15 @@ function messagesBlock(call: ModelCall, speech: ModelSpeech): MessagesBlock {
   return { type: "text", text: textOf(speech) };
 }
 
-function answerChat(call: ModelCall, speech: ModelSpeech): WireAnswer {
+function answerChat(call: ModelCall, speech: ModelSpeech): ServerEvent[] {
   const [message, finish] = chatMessage(speech);
-  const head = { id: `chatcmpl-${randomUUID()}`, created: 0, model: call.model };
   const usage = { prompt_tokens: tokensIn(call.body), completion_tokens: tokensIn(message) };
-  const chunk = { ...head, object: "chat.completion.chunk" };
-  return {
-    plain: { ...head, object: "chat.completion", choices: [{ index: 0, message, finish_reason: finish }], usage },
-    events: [
-      { ...chunk, choices: [{ index: 0, delta: message, finish_reason: null }] },
-      { ...chunk, choices: [{ index: 0, delta: {}, finish_reason: finish }] },
-      { ...chunk, choices: [], usage },
-    ],
-  };
+  const chunk = { id: `chatcmpl-${randomUUID()}`, object: "chat.completion.chunk", created: 0, model: call.model };
+  return [
+    { ...chunk, choices: [{ index: 0, delta: message, finish_reason: null }] },
+    { ...chunk, choices: [{ index: 0, delta: {}, finish_reason: finish }] },
+    { ...chunk, choices: [], usage },
+  ];
 }
 
 function chatMessage(speech: ModelSpeech): [message: object, finish: string] {
@@ -87,21 +75,20 @@ function chatMessage(speech: ModelSpeech): [message: object, finish: string] {
   return [{ role, content: textOf(speech) }, speech === "cut-off" ? "length" : "stop"];
 }
 
-function answerResponses(call: ModelCall, speech: ModelSpeech): WireAnswer {
+function answerResponses(call: ModelCall, speech: ModelSpeech): ServerEvent[] {
   const item = responsesItem(speech);
   const [input, output] = [tokensIn(call.body), tokensIn(item)];
   const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
   const response = { id: `resp_${randomUUID()}`, usage };
-  const plain = { ...response, output: [item] };
   if (speech === "refusal") {
     const error = { code: "invalid_prompt", message: "Invalid prompt: it was flagged as violating our usage policy." };
-    return { plain, events: [{ type: "response.failed", response: { ...response, error } }] };
+    return [{ type: "response.failed", response: { ...response, error } }];
   }
   const ending =
     speech === "cut-off"
       ? { type: "response.incomplete", response: { ...response, incomplete_details: { reason: "max_output_tokens" } } }
       : { type: "response.completed", response };
-  return { plain, events: [{ type: "response.output_item.done", item }, ending] };
+  return [{ type: "response.output_item.done", item }, ending];
 }
 
 function responsesItem(speech: ModelSpeech): object {

@@ -34,12 +34,6 @@ export type ModelOutcome = Vote | ModelSpeech | ScriptedStatus | "drop";
 
 export type ModelScript = (call: ModelCall) => ModelOutcome | Promise<ModelOutcome>;
 
-/** A whole answer, and the same as server-sent events. */
-export interface WireAnswer {
-  plain: unknown;
-  events: Record<string, unknown>[];
-}
-
 /** A reply that is whole but for the vendor's word that it was cut off, so that only the stop reason gives it away. */
 const CUT_OFF_TEXT = '{"summary":"No defect so far","findings":[],"verdict":"approve"}';
 

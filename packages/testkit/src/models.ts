@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { PROTOCOLS } from "./model-protocols.ts";
 import {
@@ -11,8 +9,9 @@ import {
   replyFor,
   type ScriptedStatus,
 } from "./model-script.ts";
+import { LOOPBACK, listenOnLoopback, stopServer } from "./ports.ts";
 
-export type { ModelCall, ModelOutcome, ModelProtocol, ModelScript, ScriptedReply } from "./model-script.ts";
+export type { ModelCall, ModelOutcome, ModelScript } from "./model-script.ts";
 
 /** Scripted stand-ins for the model vendors, behind the real SDKs and CLIs. */
 export interface Models {
@@ -59,8 +58,7 @@ export async function startModels(): Promise<Models> {
   });
   // A busy client may otherwise reuse a connection just as the server closes it.
   server.keepAliveTimeout = 0;
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const url = `http://${LOOPBACK}:${await listenOnLoopback(server)}`;
   return {
     url,
     environment: { ...KEYS, ANTHROPIC_BASE_URL: url, VENICE_BASE_URL: `${url}/api/v1`, CODEX_BASE_URL: `${url}/v1` },
@@ -68,11 +66,7 @@ export async function startModels(): Promise<Models> {
     script(next: ModelScript): void {
       script = next;
     },
-    async stop(): Promise<void> {
-      const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
-      await closed;
-    },
+    stop: () => stopServer(server),
   };
 }
 
@@ -86,11 +80,8 @@ function send(response: ServerResponse, call: ModelCall, outcome: ModelOutcome):
     return;
   }
   const speech = outcome === "approve" || outcome === "object" ? { reply: replyFor(outcome, call.prompt) } : outcome;
-  const { plain, events } = PROTOCOLS[call.protocol](call, speech);
-  if (!call.body.stream) {
-    sendStatus(response, { status: 200, body: plain });
-    return;
-  }
+  const events = PROTOCOLS[call.protocol](call, speech);
+  // Every route asks for a stream.
   response.writeHead(200, { "content-type": "text/event-stream" });
   for (const event of events) {
     response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
@@ -109,7 +100,7 @@ function errorBody(message: string): object {
 
 /** The vendors' free endpoints, which take only the keys of `environment`. */
 function checkKey(path: string, { headers }: IncomingMessage): ScriptedStatus {
-  if (!/\/(models(\/[^/]+)?|api_keys\/rate_limits)$/.test(path)) return { status: 404 };
+  if (!/\/(models|api_keys\/rate_limits)$/.test(path)) return { status: 404 };
   const key = headers["x-api-key"] ?? headers.authorization?.replace("Bearer ", "");
   if (!Object.values(KEYS).includes(String(key))) return { status: 401, body: errorBody("Invalid API key") };
   return { status: 200, body: { data: path.endsWith("/rate_limits") ? { accessPermitted: true } : [] } };

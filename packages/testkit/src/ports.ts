@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
+import type { Server as HttpServer } from "node:http";
 import { type AddressInfo, createServer, type Server } from "node:net";
 
 export const LOOPBACK = "127.0.0.1";
@@ -11,6 +12,11 @@ const PORTS = [10_000, 32_000] as const;
 export async function listenOnLoopback(server: Server): Promise<number> {
   await once(server.listen(0, LOOPBACK), "listening");
   return (server.address() as AddressInfo).port;
+}
+
+/** Does not wait for calls that are under way. Stopping twice is no fault. */
+export async function stopServer(server: HttpServer): Promise<void> {
+  await new Promise((resolve) => server.close(resolve).closeAllConnections());
 }
 
 /** A loopback port that was free a moment ago, for a program that cannot pick its own. */

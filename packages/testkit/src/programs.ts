@@ -11,13 +11,10 @@ const INSTALL_DEADLINE_MS = 600_000;
 const LOCK_RETRY_MS = 250;
 
 /** A program is not installed and could not be fetched. */
-export class ProgramUnavailableError extends Error {
-  readonly program: string;
-
+class ProgramUnavailableError extends Error {
   constructor(program: string, reason: string) {
     super(`${program} is not available: ${reason}`);
     this.name = "ProgramUnavailableError";
-    this.program = program;
   }
 }
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { STATUS_CONTEXT } from "@council/rules";
-import type { Lab, LabPull, LabRepo, LabReview, LabUser } from "../lab.ts";
+import type { Lab, LabPull, LabRepo, LabReview, LabUser, Seen } from "../lab.ts";
 import { labGit } from "../lab-git.ts";
 import { issueToken, PERMISSIONS } from "./access.ts";
 import { addStatus } from "./checks.ts";
@@ -13,8 +13,6 @@ import { addUser, found, type Pull, type Repo, roleOf, type User, userNamed, typ
 
 const EVENTS = { approve: "APPROVE", object: "REQUEST_CHANGES", comment: "COMMENT" } as const;
 const STATES = { APPROVED: "approve", CHANGES_REQUESTED: "object", COMMENTED: "comment" } as const;
-
-type Seen<Method extends "view" | "inlineComments" | "comments" | "statuses"> = ReturnType<LabPull[Method]>;
 
 /** The lab meets the same refusals as the API, without the round trip. Only its git goes over HTTP. */
 export function githubLab(world: World): Lab {

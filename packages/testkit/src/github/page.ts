@@ -1,3 +1,4 @@
+import { pageUrl } from "./pull-shapes.ts";
 import type { Reply } from "./route.ts";
 import { found, type Happening, type Pull, repoNamed, type World } from "./state.ts";
 
@@ -16,7 +17,7 @@ function headline(pull: Pull): string {
 function indexText(world: World): string {
   return [...world.repos.values()]
     .flatMap((repo) => [...repo.pulls.values()])
-    .map((pull) => `${headline(pull)}\n  ${world.url}/${pull.repo.fullName}/pull/${pull.number}`)
+    .map((pull) => `${headline(pull)}\n  ${pageUrl(world, pull)}`)
     .join("\n");
 }
 
