@@ -1,5 +1,6 @@
 import { queueNames } from "@council/records";
-import { counted, duration } from "./format.ts";
+import { counted } from "@council/wording/counted";
+import { duration } from "./format.ts";
 import { type Html, html } from "./html.ts";
 import { mark } from "./layout.ts";
 import { PATHS, queuePath } from "./paths.ts";

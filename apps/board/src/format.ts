@@ -12,10 +12,6 @@ export function compact(count: number): string {
   return COMPACT.format(count);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? "<$0.01" : DOLLARS.format(usd);
 }

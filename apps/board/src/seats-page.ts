@@ -1,6 +1,7 @@
 import type { Backend } from "@council/queue";
 import { openLedger, REVIEW_SECONDS, type SeatStatistics, type Sitting, type Statistics } from "@council/records";
-import { compact, counted, dollars, percent, whole } from "./format.ts";
+import { counted } from "@council/wording/counted";
+import { compact, dollars, percent, whole } from "./format.ts";
 import { type Html, html, type Part } from "./html.ts";
 import { mark, meter, notice, page, type Tone } from "./layout.ts";
 import { PATHS, queuePath } from "./paths.ts";

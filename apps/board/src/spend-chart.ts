@@ -70,7 +70,8 @@ function figures(days: Day[], seats: SeatName[]): Html {
 export function spendChart(ledger: DaySpend[], capUsd: number | null, now: number): Html {
   const times = Array.from({ length: DAYS }, (_, place) => now - (DAYS - 1 - place) * DAY_MS);
   const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
-  const spent = ledger.filter(({ day, usd }) => usd > 0 && times.some((time) => dayOf(time) === day));
+  const shown = new Set(times.map(dayOf));
+  const spent = ledger.filter(({ day, usd }) => usd > 0 && shown.has(day));
   if (spent.length === 0)
     return notice("Nothing spent in the last 30 days", "Each day's spend will show here, by seat.");
   const seats = [...new Set(spent.map(({ seat }) => seat))].toSorted();

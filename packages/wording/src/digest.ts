@@ -1,6 +1,6 @@
 import type { Finding, Vote } from "@council/rules";
 import { bySeverity, placedHeadlineOf } from "./finding.ts";
-import { fit, fitAll, paragraphs } from "./fit.ts";
+import { fit, fitAll, fitName, paragraphs } from "./fit.ts";
 import { groupFindings } from "./groups.ts";
 import { inert } from "./inert.ts";
 import { VOTE_WORDS } from "./review.ts";
@@ -19,7 +19,6 @@ export interface DigestRow {
 /** Leaves room in a comment for the words and the marker around it. */
 const MOST_DIGEST_CHARACTERS = 50_000;
 const MOST_TABLE_CHARACTERS = 20_000;
-const MOST_NAME_CHARACTERS = 200;
 
 interface Claim {
   by: string;
@@ -75,7 +74,7 @@ function renderMerged({ claims, seats, families }: Merged, allowance: number): s
 }
 
 function linkTo({ name, url }: DigestRow): string {
-  const label = fit(name, MOST_NAME_CHARACTERS, inert).replaceAll("[", "&#91;").replaceAll("]", "&#93;");
+  const label = fitName(name).replaceAll("[", "&#91;").replaceAll("]", "&#93;");
   const address = url.replace(/[ \t\r\n()<>|\\`]/g, (character) => `%${Buffer.from(character).toString("hex")}`);
   return `[${label}](${address})`;
 }

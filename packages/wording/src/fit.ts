@@ -1,8 +1,11 @@
 import { clip } from "@council/rules";
+import { counted } from "./counted.ts";
+import { inert } from "./inert.ts";
 
 const CUT = " (cut for length)";
 /** Kept back for the sentence that says how many items were left out. */
 const NOTICE_CHARACTERS = 100;
+const MOST_NAME_CHARACTERS = 200;
 
 /** Renders as much of `text` as fits in `most` characters. It is cut before rendering, so no fence is left open. */
 export function fit(text: string, most: number, render: (text: string) => string): string {
@@ -13,10 +16,15 @@ export function fit(text: string, most: number, render: (text: string) => string
   }
 }
 
+/** The name of a seat, a model or an account. */
+export function fitName(name: string): string {
+  return fit(name, MOST_NAME_CHARACTERS, inert);
+}
+
 export interface Listing<Item> {
   items: Item[];
   /** Renders one item, giving each of its long texts at most `allowance` characters. */
-  render(item: Item, allowance: number, at: number): string;
+  render(item: Item, allowance: number): string;
   separator: string;
   /** What the items are, in the singular. */
   noun: string;
@@ -30,7 +38,7 @@ export function fitAll<Item>({ items, render, separator, noun }: Listing<Item>, 
     const shown: string[] = [];
     let room = most - NOTICE_CHARACTERS;
     for (const item of items) {
-      const text = render(item, allowance, shown.length);
+      const text = render(item, allowance);
       room -= text.length + separator.length;
       if (room < 0) break;
       shown.push(text);
@@ -40,10 +48,6 @@ export function fitAll<Item>({ items, render, separator, noun }: Listing<Item>, 
     if (allowance <= SMALLEST_ALLOWANCE)
       return `${shown.join(separator)}\n\nLeft out for length: ${counted(left, noun)}.`;
   }
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function paragraphs(...parts: (string | false | null)[]): string {

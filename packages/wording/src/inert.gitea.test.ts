@@ -5,7 +5,7 @@ import { giteaLab } from "@council/testkit/gitea-lab";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { hostileText, payloads } from "./fixtures/hostile.ts";
-import { inert, inertBlock } from "./index.ts";
+import { inert, inertBlock } from "./inert.ts";
 
 const PLAIN_TAGS = new Set(["p", "br", "ul", "ol", "li", "code", "pre", "div"]);
 const SAMPLES = 300;

@@ -2,7 +2,7 @@ import { hasMarker, readCommand } from "@council/rules";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { hostileText } from "./fixtures/hostile.ts";
-import { inert, inertBlock } from "./index.ts";
+import { inert, inertBlock } from "./inert.ts";
 
 const hostile = hostileText("everyone", "https://forge.invalid/owner/name/issues/1");
 

@@ -2,8 +2,9 @@ import { showsLine } from "@council/changes/anchors";
 import type { ChangedFile } from "@council/changes/change";
 import type { InlineComment, NewReview } from "@council/forge/forge";
 import type { Answer, Finding, Sha, Unseen } from "@council/rules";
+import { counted } from "./counted.ts";
 import { bySeverity, headlineOf, placedHeadlineOf, placeOf } from "./finding.ts";
-import { counted, fit, fitAll, paragraphs } from "./fit.ts";
+import { fit, fitAll, fitName, paragraphs } from "./fit.ts";
 import { fence, inert, inertBlock, survivesFence } from "./inert.ts";
 
 export interface ReviewDraft {
@@ -30,7 +31,6 @@ export type RenderedReview = Pick<NewReview, "body" | "bodyWithoutAnchors" | "co
 const MOST_BODY_CHARACTERS = 65_536;
 const MOST_SUMMARY_CHARACTERS = 8_000;
 const MOST_UNSEEN_CHARACTERS = 8_000;
-const MOST_NAME_CHARACTERS = 200;
 const MOST_INLINE_TEXT_CHARACTERS = 16_000;
 /** More would bury the diff, and GitHub times out on a review with hundreds. */
 const MOST_INLINE_COMMENTS = 50;
@@ -88,7 +88,7 @@ function fixOf(suggestion: string, allowance: number, style: ReviewDraft["sugges
 function bodyOf(draft: ReviewDraft, findings: Finding[], inline: number): string {
   const { seat, answer, marker } = draft;
   const top = paragraphs(
-    `### ${fit(seat, MOST_NAME_CHARACTERS, inert)} ${VOTE_WORDS[answer.vote]}`,
+    `### ${fitName(seat)} ${VOTE_WORDS[answer.vote]}`,
     fit(answer.summary, MOST_SUMMARY_CHARACTERS, inertBlock),
     inline > 0 && `See ${counted(inline, "finding")} beside the code.`,
     findings.length > 0 && (inline > 0 ? "#### Other findings" : "#### Findings"),
@@ -115,7 +115,7 @@ function footerOf({ model, viaClerk, carriedFrom, answer, estimatedPrice }: Revi
     `${dollars(usd)}${estimatedPrice && usd > 0 ? " at an estimated price" : ""}`,
   ];
   const parts = [
-    fit(model, MOST_NAME_CHARACTERS, inert),
+    fitName(model),
     ...(carriedFrom === null
       ? spent
       : [`carried over from ${carriedFrom.slice(0, 10)} at no cost: the patch is the same`]),
