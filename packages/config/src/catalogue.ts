@@ -4,8 +4,9 @@ import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import shipped from "../../../seats.json" with { type: "json" };
 import { address, type Environment, readTextFile } from "./environment.ts";
-import { gatherList, parseMapping, SettingsError } from "./faults.ts";
-import { ROUTES, type Seat } from "./seat.ts";
+import { gatherList, SettingsError } from "./faults.ts";
+import { parseMapping } from "./mapping.ts";
+import { ROUTES, type RouteName, type Seat } from "./seat.ts";
 
 const NAME = /^[a-z][a-z0-9-]{0,38}$/;
 const word = z.string().trim().toLowerCase().min(1);
@@ -54,12 +55,13 @@ export interface Catalogue {
   defaults: Record<string, SeatName>;
 }
 
+function fieldsNeededOn(route: RouteName): string[] {
+  if (route === "command") return ["command"];
+  return route === "openai" ? ["model", "prices", "baseUrl"] : ["model", "prices"];
+}
+
 function completeSeat(name: string, fields: z.output<typeof seatSchema>, where: string, folder: string): Seat {
-  const needed = { command: ["command"], openai: ["model", "prices", "baseUrl"] }[fields.route as string] ?? [
-    "model",
-    "prices",
-  ];
-  const faults = needed
+  const faults = fieldsNeededOn(fields.route)
     .filter((key) => !(key in fields))
     .map(
       (key) =>
@@ -82,7 +84,7 @@ function completeSeat(name: string, fields: z.output<typeof seatSchema>, where: 
 }
 
 /** The operator's seats, laid field by field over the shipped ones. */
-export function buildCatalogue(json: unknown, path: string): Catalogue {
+function buildCatalogue(json: unknown, path: string): Catalogue {
   const own = parseMapping(seatsFileSchema, json, path);
   const base = new Map<string, object>(Object.entries(shipped.seats));
   const layers = new Map<string, object>([...base.keys()].map((name) => [name, {}]));

@@ -36,10 +36,10 @@ export function parseDotEnv(text: string): Record<string, string> {
   return values;
 }
 
-/** The process's variables, laid over those of `.env` in `folder`. An empty value is unset. */
-export function loadEnvironment(variables: NodeJS.ProcessEnv, folder: string): Environment {
-  const path = join(folder, ".env");
-  const saved = existsSync(path) ? parseDotEnv(readTextFile(path, ".env")) : {};
+/** The process's variables, laid over those of `.env` in `folder`, if one is given. An empty value is unset. */
+export function loadEnvironment(variables: NodeJS.ProcessEnv, folder: string | null): Environment {
+  const path = folder === null ? null : join(folder, ".env");
+  const saved = path !== null && existsSync(path) ? parseDotEnv(readTextFile(path, ".env")) : {};
   const entries = [...Object.entries(saved), ...Object.entries(variables)].map(([name, value = ""]) => [
     name,
     // Docker's --env-file keeps quotes, and editors curl them.

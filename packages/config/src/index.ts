@@ -4,6 +4,7 @@ export * from "./environment.ts";
 export * from "./faults.ts";
 export * from "./forge-settings.ts";
 export * from "./model-settings.ts";
+export * from "./pull-ref.ts";
 export * from "./repository-settings.ts";
 export * from "./seat.ts";
 export * from "./service-settings.ts";

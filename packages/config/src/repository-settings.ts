@@ -3,7 +3,8 @@ import { z } from "zod";
 import { findSeats } from "./catalogue.ts";
 import { type Bench, pathPatterns } from "./council-settings.ts";
 import { splitList } from "./environment.ts";
-import { gather, parseMapping, SettingsError } from "./faults.ts";
+import { gather, SettingsError } from "./faults.ts";
+import { parseMapping } from "./mapping.ts";
 
 const MAX_FILE_CHARACTERS = 64_000;
 /** Instructions go into every prompt, so every review pays for them. */
