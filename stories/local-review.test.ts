@@ -140,10 +140,10 @@ test.for([
   expect([code, stderr, running.asked()]).toEqual([2, expect.stringContaining(words), ""]);
 });
 
-test("the daily cap bounds the run", async () => {
-  const running = review({}, { settings: { TIME_DAILY_USD: "0" } });
+test.for(["TIME_DAILY_USD", "TIME_MONTHLY_USD"])("the lower cap bounds the run, and is named: %s", async (cap) => {
+  const running = review({}, { settings: { [cap]: "0" } });
 
-  expect(await running.ended).toMatchObject({ code: 2, stdout: expect.stringContaining("TIME_DAILY_USD") });
+  expect(await running.ended).toMatchObject({ code: 2, stdout: expect.stringContaining(cap) });
   expect(running.asked()).toBe("");
 });
 

@@ -1,4 +1,3 @@
-import { devNull } from "node:os";
 import { GitError } from "@council/changes";
 import { run } from "@council/changes/git";
 import { type Environment, loadEnvironment, SettingsError } from "@council/config";
@@ -15,6 +14,5 @@ export async function reviewEnvironment(folder: string, say: (line: string) => v
   });
   if (tracked === "") return loadEnvironment(process.env, folder);
   say("This .env is not read, because git tracks it. Set the council's settings in the environment.");
-  // No file can be under this name.
-  return loadEnvironment(process.env, devNull);
+  return loadEnvironment(process.env, null);
 }

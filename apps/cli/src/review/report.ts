@@ -1,5 +1,5 @@
 import type { Answer, Finding, SeatName, Tally } from "@council/rules";
-import { score } from "@council/wording";
+import { handOverReason, score } from "@council/wording";
 import { oneLine } from "../terminal.ts";
 
 /** What `council review --json` prints. */
@@ -38,7 +38,7 @@ function conclusion(result: LocalResult): string {
     case "object":
       return `the council objects ${score(result)}`;
     case "split":
-      return `the council is split ${score(result)}; over to a human`;
+      return handOverReason({ cause: "split", approvals: result.approvals, objections: result.objections }, new Map());
     case "short":
       return `no verdict: ${score(result)} is short of the quorum of ${result.quorum}`;
     case "abstained":

@@ -11,22 +11,14 @@ import {
   readRepositorySettings,
   SettingsError,
 } from "@council/config";
-import {
-  type Answer,
-  claimsOf,
-  countFloor,
-  deliberate,
-  type Floor,
-  SETTINGS_FILE,
-  type SeatName,
-  seatsOf,
-} from "@council/rules";
+import { SETTINGS_FILE, seatsOf } from "@council/rules";
+import { counted } from "@council/wording";
 import { print, printJson } from "../terminal.ts";
 import { redactorFor } from "../workplace.ts";
 import { reviewEnvironment } from "./environment.ts";
-import { askLocally, localHooks } from "./local-seat.ts";
 import { showProgress } from "./progress.ts";
 import { EXIT_CODES, type LocalResult, reportLines } from "./report.ts";
+import { sit } from "./sitting.ts";
 
 async function openBranch(
   environment: Environment,
@@ -41,26 +33,6 @@ async function openBranch(
   if (baseTip === null) throw new SettingsError(`"${base}" is not a branch or commit here. Name another, or fetch it.`);
   if (head === null) throw new SettingsError("This checkout has no commit yet.");
   return { repository, base, baseTip, head };
-}
-
-/** With no forge, each seat is an identity of its own, and nobody else votes. */
-function floorOf(
-  council: { standing: SeatName[]; tieBreak: SeatName | null; quorum: number },
-  answers: Map<SeatName, Answer>,
-): Floor {
-  const voice = (seat: SeatName): Floor["standing"][number] => ({
-    seat,
-    is: answers.get(seat)?.vote ?? "unanswered",
-    account: { id: seatsOf(council).indexOf(seat) },
-  });
-  const { standing, tieBreak, quorum } = council;
-  return {
-    standing: standing.map(voice),
-    tieBreak: tieBreak === null ? null : voice(tieBreak),
-    others: [],
-    objectionStands: false,
-    quorum,
-  };
 }
 
 export async function reviewBranch(typedBase: string | undefined, { json = false }: { json?: boolean }): Promise<void> {
@@ -87,19 +59,8 @@ export async function reviewBranch(typedBase: string | undefined, { json = false
   const { change } = result;
   if (change.files.length === 0)
     throw new SettingsError(`There is nothing to review: HEAD changes nothing against ${base}.`);
-  progress.say(
-    `Reviewing ${change.files.length} changed ${change.files.length === 1 ? "file" : "files"} against ${base}.`,
-  );
+  progress.say(`Reviewing ${counted(change.files.length, "changed file")} against ${base}.`);
 
-  // A CLI runs in a process group of its own, which neither Ctrl-C nor this process's exit reaches.
-  const interrupted = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
-    process.once(signal, () => interrupted.abort(new Error("Interrupted.")));
-  const hooks = localHooks(
-    Math.min(caps.dailyUsd, caps.monthlyUsd),
-    interrupted.signal,
-    redactorFor(environment, sitting).redact,
-  );
   const request = {
     ...description,
     issue: null,
@@ -110,33 +71,12 @@ export async function reviewBranch(typedBase: string | undefined, { json = false
     baseTree,
     earlier: null,
   };
-  const answers = new Map<SeatName, Answer>();
-  let outcome = deliberate(floorOf(settings, answers));
-  while (outcome.is === "ask") {
-    const asked = outcome.seats;
-    const claims = claimsOf([...answers.values()]);
-    await Promise.all(
-      seats
-        .filter(({ seat }) => asked.includes(seat.name))
-        .map(async (each) => {
-          const { name } = each.seat;
-          progress.start(name);
-          try {
-            const onRetry = (why: string): void => progress.say(`${name}: trying again (${why})`);
-            answers.set(name, await askLocally(each, { ...request, claims }, hooks, onRetry));
-          } catch (error) {
-            interrupted.abort(error);
-          }
-          progress.end(name, answers.get(name)?.vote ?? "stopped");
-        }),
-    );
-    interrupted.signal.throwIfAborted();
-    outcome = deliberate(floorOf(settings, answers));
-  }
+  const { redact } = redactorFor(environment, sitting);
+  const { outcome, tally, answers } = await sit({ council: settings, seats, request, caps, redact, progress });
 
   const report: LocalResult = {
-    outcome: outcome.is === "person-objects" ? "object" : outcome.is,
-    ...countFloor(floorOf(settings, answers)),
+    outcome,
+    ...tally,
     quorum: settings.quorum,
     base,
     head,
