@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { freePort } from "@council/testkit";
 import { describeWith, sharedGitea, uniqueName } from "@council/testkit/availability";
 import { createToken } from "@council/testkit/gitea-api";
@@ -147,6 +148,18 @@ describeWith(["redis"], "council doctor on the GitHub stand-in", () => {
     expect(linesAt("warning", result)).toEqual(saying("one family", "No CI check"));
     expect(linesAt("unchecked", result)).toContainEqual(...saying(/^TIME_TOKEN .* does not show/));
     expect(new Set(world.github.requests().map(({ method }) => method))).toEqual(new Set(["GET"]));
+  });
+
+  test("whatever setting stops serve is a fault, in the same words", async () => {
+    const page = await readFile(new URL("../docs/settings.md", import.meta.url), "utf8");
+    const names = page.match(/\b(TIME_[A-Z_]+|REDIS_URL)(?=`)/g);
+    const wrong = Object.fromEntries(names.map((name) => [name, "! ?"]));
+
+    const [served, checked] = await Promise.all([world.run(["serve"], wrong), world.run(["doctor"], wrong)]);
+
+    const refusals = served.stderr.match(/(?<=^ {2}- ).*/gm);
+    expect(refusals).toContainEqual(...saying("TIME_DRAIN_SECONDS"));
+    expect(linesAt("fault", checked)).toEqual(expect.arrayContaining(refusals));
   });
 
   test("a token that cannot read check runs is a fault", async () => {

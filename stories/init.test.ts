@@ -195,6 +195,6 @@ describe("council init without an admin", () => {
     expect(stdout).toMatch(/settings\/apps\/new\?name=acme-council-clerk&.*contents=write/);
     expect(stdout).toMatch(/settings\/apps\/new\?name=acme-council-opus&.*contents=read/);
     expect(stdout).toContain("TIME_SEAT_OPUS_APP_ID");
-    expect(stdout).toContain("Check runs");
+    expect(stdout).toContain("Check runs and Check suites");
   });
 });

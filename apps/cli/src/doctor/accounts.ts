@@ -1,7 +1,7 @@
 import { type Bench, type ForgeAddress, quorumWarning, seatTokenName } from "@council/config";
 import { type Inspector, openInspector, type Part } from "@council/forge/inspect";
 import { type SeatName, seatsOf } from "@council/rules";
-import type { Redactor } from "@council/wording";
+import { counted, type Redactor } from "@council/wording";
 import { checkTieBreakIdentity, seatLogin } from "../serve/settings.ts";
 import { type Identity, type Login, signIn } from "../workplace.ts";
 import { attempt, type Finding, fault, ok, together, unchecked, warning } from "./findings.ts";
@@ -35,12 +35,12 @@ function seatsVoting(bench: Bench): SeatName[] {
   return seatsOf({ standing: bench.standing.map(({ name }) => name), tieBreak: bench.tieBreak?.name ?? null });
 }
 
-function checkVotes(bench: Bench, { seats }: Holders): Promise<Finding[]> {
+async function checkVotes(bench: Bench, { seats }: Holders): Promise<Finding[]> {
   const voting = seatsVoting(bench);
   const loginOf = (seat: SeatName): string | undefined => seats.get(seat)?.account.login;
   const byLogin = new Map<string | undefined, SeatName[]>();
   for (const seat of voting) byLogin.set(loginOf(seat), [...(byLogin.get(loginOf(seat)) ?? []), seat]);
-  const tieBreak = attempt("", async () => {
+  const tieBreak = await attempt("", async () => {
     checkTieBreakIdentity(bench, (seat) => loginOf(seat) ?? { unknown: seat });
     return [];
   });
@@ -54,11 +54,9 @@ function checkVotes(bench: Bench, { seats }: Holders): Promise<Finding[]> {
   const quorum = byLogin.has(undefined)
     ? unchecked("Whether the quorum can be reached, until every seat's account is known.")
     : short === null
-      ? ok(
-          `The seats vote from ${byLogin.size} ${byLogin.size === 1 ? "account" : "accounts"}, and the quorum is ${bench.quorum}.`,
-        )
+      ? ok(`The seats vote from ${counted(byLogin.size, "account")}, and the quorum is ${bench.quorum}.`)
       : fault(short);
-  return tieBreak.then((findings) => [...findings, ...shared, quorum]);
+  return [...tieBreak, ...shared, quorum];
 }
 
 export async function checkAccounts(

@@ -1,9 +1,8 @@
 import type { ForgeAddress } from "@council/config";
 import type { Inspector } from "@council/forge/inspect";
 import type { RepoName } from "@council/rules";
-import type { Redactor } from "@council/wording";
+import { nameList, type Redactor } from "@council/wording";
 import pLimit from "p-limit";
-import { someOf } from "../init/survey.ts";
 import { checkAccounts, type Holder } from "./accounts.ts";
 import { attempt, type Finding, fault, ok, together, unchecked } from "./findings.ts";
 import { checkClone, checkRepository, HERE, type Visit } from "./repository.ts";
@@ -50,7 +49,7 @@ function merged(byRepo: { repo: RepoName; findings: Finding[] }[]): Finding[] {
   }
   return [...lines.values()].map(({ level, text, repos }) => ({
     level,
-    text: text.replaceAll(HERE, level === "fault" ? [...repos].join(", ") : someOf([...repos])),
+    text: text.replaceAll(HERE, level === "fault" ? [...repos].join(", ") : nameList([...repos])),
   }));
 }
 

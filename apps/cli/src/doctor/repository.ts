@@ -3,8 +3,9 @@ import { isolatedGit, run, withSettings } from "@council/changes/git";
 import { type Bench, childEnvironment, readRepositorySettings, SettingsError } from "@council/config";
 import { onRefusal } from "@council/forge/client";
 import { type Inspector, LEAST_ROLE, type RepoFacts, type Role, reaches } from "@council/forge/inspect";
-import { type RepoName, SETTINGS_FILE } from "@council/rules";
-import { noChecksAdvice, showsChecks, someOf } from "../init/survey.ts";
+import { type RepoName, SETTINGS_FILE, seatsOf } from "@council/rules";
+import { nameList } from "@council/wording";
+import { noChecksAdvice, showsChecks } from "../init/survey.ts";
 import type { Holder, Holders } from "./accounts.ts";
 import { attempt, type Finding, fault, ok, together, unchecked, warning } from "./findings.ts";
 import type { Settings } from "./settings.ts";
@@ -38,7 +39,7 @@ async function checkWriters({ clerk, seats, repo }: Visit): Promise<Finding[]> {
   if (doubtful.length === 0) return [];
   return [
     warning(
-      `The clerk cannot tell whether ${someOf(doubtful.map(({ login }) => login))} may push to ${HERE}, so their approvals do not count and their pull requests are a stranger's. If any of them may push, add ${clerk.account.login} (${clerk.setting}) to each team there.`,
+      `The clerk cannot tell whether ${nameList(doubtful.map(({ login }) => login))} may push to ${HERE}, so their approvals do not count and their pull requests are a stranger's. If any of them may push, add ${clerk.account.login} (${clerk.setting}) to each team there.`,
     ),
   ];
 }
@@ -54,7 +55,7 @@ async function checkSettingsFile({ clerk, seats, repo }: Visit, bench: Bench): P
   try {
     const { standing, tieBreak, quorum } = await readRepositorySettings(text, bench);
     const identityOf = (seat: string): unknown => seats.get(seat)?.account.id ?? seat;
-    const votes = new Set([...standing, tieBreak ?? []].flat().map(identityOf)).size;
+    const votes = new Set(seatsOf({ standing, tieBreak }).map(identityOf)).size;
     const twin = standing.find((seat) => tieBreak !== null && identityOf(seat) === identityOf(tieBreak));
     const faults = [
       quorum > votes && `its quorum is ${quorum}, but its seats can give only ${votes}. Lower it, or add a seat.`,

@@ -7,6 +7,7 @@ import {
   type Policy,
   readBench,
   readCaps,
+  readDrainMs,
   readForgeAddress,
   readListenSettings,
   readLogLevel,
@@ -69,7 +70,7 @@ export function readSettings(environment: Environment): { settings: Settings; fi
     listen: read(readListenSettings),
     webhookUrl: read(readWebhookUrl),
   };
-  for (const reader of [readCaps, readSweepMs, readLogLevel, checkSpelling]) read<unknown>(reader);
+  for (const reader of [readCaps, readSweepMs, readDrainMs, readLogLevel, checkSpelling]) read<unknown>(reader);
   if (findings.length === 0) findings.push(ok("The settings can be read."));
   if (settings.bench !== null) findings.push(...familyWarning(settings.bench));
   return { settings, findings };

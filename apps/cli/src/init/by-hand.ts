@@ -38,7 +38,7 @@ function webhookStep({ forge, repos }: Answers, url: string): string[] {
   });
   const events =
     forge.kind === "github"
-      ? "Pull requests, Pull request reviews, Issue comments, Statuses and Check runs"
+      ? "Pull requests, Pull request reviews, Issue comments, Statuses, Check runs and Check suites"
       : "Pull Request with its Synchronized, Labeled, Comment and Reviewed events, and Statuses";
   return [
     `Unless it is there already, add a webhook at ${pages.join(" and ")}.`,

@@ -58,6 +58,6 @@ export function defineInit(command: Command): void {
     .option("--dry-run", "show the plan and change nothing")
     .addHelpText("after", EXAMPLES)
     .action(async (flags: InitFlags): Promise<void> => {
-      process.exitCode = await (await import("./init.ts")).init(flags);
+      await (await import("./init.ts")).init(flags);
     });
 }

@@ -1,53 +1,21 @@
 import { randomBytes } from "node:crypto";
-import {
-  type Environment,
-  loadEnvironment,
-  readClerkCredential,
-  readListenSettings,
-  readPolicy,
-  readWebhookUrl,
-  SettingsError,
-  splitList,
-} from "@council/config";
+import { loadEnvironment, readListenSettings, readPolicy, SettingsError } from "@council/config";
 import { ForgeError } from "@council/forge";
 import type { GiteaAdmin } from "@council/forge/gitea/admin";
-import { openInspector } from "@council/forge/inspect";
+import { nameList } from "@council/wording";
 import { print } from "../terminal.ts";
 import { signInAsAdmin } from "./admin.ts";
 import { type Answers, gatherAnswers } from "./answers.ts";
-import { stepsByHand } from "./by-hand.ts";
 import type { InitFlags } from "./command.ts";
 import { saveValues } from "./dot-env.ts";
-import { findMembers, type Member } from "./members.ts";
-import { accountSteps, resolveScope, roleSteps, type Step, webhookSteps } from "./plan.ts";
+import { findMembers } from "./members.ts";
+import { planWithAdmin, planWithoutAdmin } from "./plan.ts";
 import { findTerminal, type Terminal } from "./prompts.ts";
-import { noChecksAdvice, type Survey, someOf, survey } from "./survey.ts";
+import { noChecksAdvice, type Survey } from "./survey.ts";
 import { allowedHostAdvice, listenAdvice } from "./webhook-advice.ts";
-
-interface Setting {
-  flags: InitFlags;
-  answers: Answers;
-  members: Member[];
-  /** What `.env` held at the start. */
-  saved: Environment;
-  webhookSecret: string;
-  save(values: Record<string, string>): Promise<void>;
-}
-
-interface Plan {
-  steps: Step[];
-  /** Null while no account can read the repositories. */
-  found: Survey | null;
-  byHand: string[][];
-  notes: string[];
-}
 
 function freshSecret(): string {
   return randomBytes(24).toString("hex");
-}
-
-function trustedLogins({ answers, members }: Setting): string[] {
-  return [...readPolicy(answers.environment).trustedLogins, ...members.map(({ login }) => login)];
 }
 
 async function findAdmin(flags: InitFlags, answers: Answers, terminal: Terminal | null): Promise<GiteaAdmin | null> {
@@ -58,36 +26,6 @@ async function findAdmin(flags: InitFlags, answers: Answers, terminal: Terminal 
   const { admin, isSiteAdmin } = await signInAsAdmin(answers.forge, login, flags, terminal);
   if (isSiteAdmin) return admin;
   throw new SettingsError(`${login} is not a site admin. Give one with --admin, or see the steps with --no-admin.`);
-}
-
-async function planWithAdmin(admin: GiteaAdmin, setting: Setting): Promise<Plan> {
-  const { flags, answers, members, saved, webhookSecret: secret } = setting;
-  const scope = await resolveScope(admin, answers.repos);
-  const accounts = await accountSteps(admin, members, splitList(flags.adopt?.toLowerCase() ?? ""), setting.save);
-  const roles = await roleSteps(admin, scope, members, accounts.absent, flags.prefix);
-  const earlierUrl = readWebhookUrl(saved);
-  const secretIsInUse = earlierUrl !== null && saved.TIME_WEBHOOK_SECRET === secret;
-  const hooks = await webhookSteps(admin, scope, { url: answers.webhookUrl, earlierUrl, secret, secretIsInUse });
-  return {
-    steps: [...accounts.steps, ...roles, ...hooks],
-    found: await survey(admin, scope.all, trustedLogins(setting)),
-    byHand: [],
-    notes: scope.users.map(
-      (user) => `Run council init again when ${user} has a new repository, to let the council in.`,
-    ),
-  };
-}
-
-async function planWithoutAdmin(setting: Setting): Promise<Plan> {
-  const { answers, members } = setting;
-  const plan = { steps: [], found: null, byHand: stepsByHand(answers, members), notes: [] };
-  const clerk = members[0]?.forge;
-  if (!clerk) return plan;
-  const { kind, url } = answers.forge;
-  const { repository } = await openInspector(kind, { url, credential: readClerkCredential(answers.environment) });
-  const lists = answers.repos.map((each) => (each.endsWith("/*") ? clerk.repositories(each.slice(0, -2)) : [each]));
-  const repos = new Set((await Promise.all(lists)).flat());
-  return { ...plan, found: await survey({ ...clerk, repository }, [...repos], trustedLogins(setting)) };
 }
 
 function describeWork(found: Survey | null): string {
@@ -110,7 +48,7 @@ function closingNotes(
   ].filter((note) => note !== null);
 }
 
-async function setUp(flags: InitFlags, terminal: Terminal | null, folder: string): Promise<number> {
+async function setUp(flags: InitFlags, terminal: Terminal | null, folder: string): Promise<void> {
   if (!/^(?![-_])(?!.*[-_]{2})[a-z0-9_-]*$/.test(flags.prefix)) {
     throw new SettingsError("--prefix takes lower-case letters, digits and single dashes, such as review-.");
   }
@@ -121,17 +59,18 @@ async function setUp(flags: InitFlags, terminal: Terminal | null, folder: string
   const written: Record<string, string> = {};
   const save = (values: Record<string, string>): Promise<void> => saveValues(folder, Object.assign(written, values));
   const webhookSecret = before.TIME_WEBHOOK_SECRET ?? freshSecret();
-  const setting = { flags, answers, members, saved, webhookSecret, save };
-  const plan = await (admin ? planWithAdmin(admin, setting) : planWithoutAdmin(setting));
+  const wishes = { flags, answers, members, saved, webhookSecret, save };
+  const plan = await (admin ? planWithAdmin(admin, wishes) : planWithoutAdmin(wishes));
 
   const { TIME_WEBHOOK_URL: _, ...values } = answers.values;
   const unchecked = readPolicy(answers.environment).requireChecks === "off" ? [] : (plan.found?.withoutChecks ?? []);
   if (unchecked.length > 0 && terminal !== null && !flags.yes && !("TIME_REQUIRE_CHECKS" in answers.environment)) {
-    terminal.tell(`No CI check was seen on ${someOf(unchecked)}, and by default nothing merges without one.`);
+    terminal.tell(`No CI check was seen on ${nameList(unchecked)}, and by default nothing merges without one.`);
     if (await terminal.confirm("Merge with no check? A red or pending one still blocks."))
       values.TIME_REQUIRE_CHECKS = "off";
   }
-  if (unchecked.length > 0 && values.TIME_REQUIRE_CHECKS !== "off") plan.notes.push(noChecksAdvice(someOf(unchecked)));
+  if (unchecked.length > 0 && values.TIME_REQUIRE_CHECKS !== "off")
+    plan.notes.push(noChecksAdvice(nameList(unchecked)));
   if (!("TIME_BOARD_PASSWORD" in before)) values.TIME_BOARD_PASSWORD = freshSecret();
   // These two are saved last: a later run takes them as proof that the webhooks stand and have this secret.
   const last = {
@@ -150,10 +89,7 @@ async function setUp(flags: InitFlags, terminal: Terminal | null, folder: string
     "",
     describeWork(plan.found),
   ]);
-  if (flags.dryRun) {
-    print([...plan.notes, "This was a dry run. Nothing was changed."]);
-    return 0;
-  }
+  if (flags.dryRun) return print([...plan.notes, "This was a dry run. Nothing was changed."]);
   if (plan.steps.length + names.length > 0 && !flags.yes) {
     if (terminal === null) throw new SettingsError("Nothing was changed. Add --yes to carry out this plan.");
     if (!(await terminal.confirm("Carry out this plan?"))) throw new SettingsError("Nothing was changed.");
@@ -172,12 +108,11 @@ async function setUp(flags: InitFlags, terminal: Terminal | null, folder: string
     [next, board],
   ];
   print(["", "Done. What is left for you:", ...todo.map((lines, index) => `  ${index + 1}. ${lines.join("\n     ")}`)]);
-  return 0;
 }
 
-export async function init(flags: InitFlags): Promise<number> {
+export async function init(flags: InitFlags): Promise<void> {
   try {
-    return await setUp(flags, findTerminal(), process.cwd());
+    await setUp(flags, findTerminal(), process.cwd());
   } catch (error) {
     if (!(error instanceof ForgeError)) throw error;
     throw new SettingsError(

@@ -57,12 +57,6 @@ export async function survey(
   return total;
 }
 
-/** A list that stays readable for an owner with hundreds of repositories. */
-export function someOf(names: string[], most = 5): string {
-  const more = names.length - most;
-  return names.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
 export function noChecksAdvice(where: string): string {
   return `No CI check was seen on ${where}, and nothing merges without one. If there is no CI, set TIME_REQUIRE_CHECKS=off; a red or pending check still blocks.`;
 }
