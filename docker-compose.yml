@@ -66,15 +66,6 @@ x-role: &role
   security_opt: ["no-new-privileges:true"]
   # TIME_DRAIN_SECONDS, and a little to hand back what is still running.
   stop_grace_period: 130s
-  healthcheck:
-    test:
-      - CMD
-      - node
-      - --eval
-      - fetch('http://127.0.0.1:' + process.env.TIME_PORT + '/readyz').then((reply) => process.exit(Number(!reply.ok)))
-    interval: 15s
-    timeout: 5s
-    start_period: 30s
 
 services:
   redis:

@@ -159,7 +159,7 @@ describeWith(["gitea", "redis"], "docker-compose.yml, with its services run as p
     const names = [...namesOf(services, (service) => service.build && starts(service)), ...Array(3).fill("seat-haiku")];
     const containers = [];
     for (const name of names) containers.push(await runService(services[name]));
-    const [, program, ...args] = services.verdict.healthcheck.test;
+    const [program, ...args] = JSON.parse(/^HEALTHCHECK .*\n +CMD (.*)$/m.exec(dockerfile)[1]);
     const health = async ({ settings }) =>
       (await execa(program, args, { env: settings, extendEnv: false, reject: false })).exitCode;
 
@@ -174,7 +174,6 @@ describeWith(["gitea", "redis"], "docker-compose.yml, with its services run as p
     await eventually(() => health(containers[0])).toBe(1);
     await world.redis.resume();
     for (const { code } of await Promise.all(containers.map((each) => each.stop()))) expect(code).toBe(0);
-    expect(dockerfile).toContain(args.at(-1));
   }, 120_000);
 });
 
