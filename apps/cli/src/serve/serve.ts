@@ -15,6 +15,7 @@ import type { FastifyInstance } from "fastify";
 import { openLog } from "../log.ts";
 import { redactorFor } from "../workplace.ts";
 import { dryRunner, openDryBackend } from "./dry-run.ts";
+import { tuneEngine } from "./engine.ts";
 import { sweepUntilIdle } from "./once.ts";
 import { parseRoles } from "./roles.ts";
 import { type Service, signInAll, startRoles } from "./service.ts";
@@ -103,6 +104,7 @@ async function openUnlessServed(service: Service, options: BackendOptions): Prom
 }
 
 export async function serve(typedRoles: string[], { once = false, dryRun = false }: ServeOptions): Promise<void> {
+  tuneEngine();
   const environment = loadEnvironment(process.env, process.cwd());
   const roles = parseRoles(typedRoles);
   const settings = readServeSettings(environment, roles, once || dryRun);
