@@ -5,7 +5,7 @@ import { configDefaults, defineConfig, type TestProjectInlineConfiguration } fro
 const SOURCES = "{apps,packages,tools}/**";
 const NEED_GITEA = [`${SOURCES}/*.gitea.test.ts`, "packages/forge/src/contract.test.ts"];
 /** Most of their time is Gitea's. They run apart, so that `npm test` stays well under five minutes on two cores. */
-const LONG_STORIES = ["gates", "pushes", "merges"].map((name) => `stories/${name}.test.ts`);
+const LONG_STORIES = ["gates", "pushes", "merges", "merge-line"].map((name) => `stories/${name}.test.ts`);
 const NEED_MORE_PROGRAMS = ["**/*.cli.test.ts", "**/*.tools.test.ts"];
 
 /** A project's set-up runs only when one of its files does, so a run of unit tests starts no Gitea. */

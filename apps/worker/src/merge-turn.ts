@@ -6,10 +6,19 @@ import type { WorkerContext } from "./context.ts";
 export const LOST_TURN_MS = 5_000;
 
 export type Target = Pick<Pull, "repo" | "number" | "base">;
+export type Base = Omit<Target, "number">;
 type Context = Pick<WorkerContext, "records" | "queue">;
 
-export function baseKey({ repo, base }: Target): string {
+export function baseKey({ repo, base }: Base): string {
   return `${repo}|${base}`;
+}
+
+/** Those that wait for the turn, the oldest pull request first. */
+export async function lineFor({ records }: Context, { repo, base }: Base): Promise<Target[]> {
+  const line = await records.line(baseKey({ repo, base })).list();
+  return [...line.keys()]
+    .map((key) => ({ repo, base, number: Number(key) }))
+    .sort((one, other) => one.number - other.number);
 }
 
 /** Merges into one base go one at a time. Taking a turn that one already has succeeds, and renews it. */
@@ -34,10 +43,16 @@ export async function joinLine(context: Context, pull: Target): Promise<void> {
   if (!(await nudgeIfTurn(context, pull))) await wake(context.queue, pull, LOST_TURN_MS, { base: pull.base });
 }
 
+/** Gives the first in line the turn, if it is free. False when nobody waits. */
+export async function offerTurn(context: Context, base: Base): Promise<boolean> {
+  const [next] = await lineFor(context, base);
+  if (next !== undefined) await nudgeIfTurn(context, next);
+  return next !== undefined;
+}
+
 export async function passMergeTurn(context: Context, pull: Target): Promise<void> {
-  const { locks, line } = context.records;
+  const { locks } = context.records;
   if ((await locks.get(baseKey(pull))) !== pullKey(pull)) return;
   await locks.remove(baseKey(pull), pullKey(pull));
-  const [next] = [...(await line(baseKey(pull)).list())].toSorted(([, one], [, other]) => one - other);
-  if (next !== undefined) await nudgeIfTurn(context, { ...pull, number: Number(next[0]) });
+  await offerTurn(context, pull);
 }

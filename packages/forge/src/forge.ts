@@ -69,6 +69,11 @@ export interface ForgeReader {
   repositories(owner: string): Promise<RepoName[]>;
   openPulls(repo: RepoName): Promise<Pull[]>;
   pull(pull: PullRef): Promise<Pull>;
+  /**
+   * The numbers of some open pull requests that the forge would not merge into a base just now, for a conflict or
+   * because it is still looking for one. Only a hint for when to try. Absent where a merge need not wait for that.
+   */
+  unmergeable?(repo: RepoName, base: string): Promise<number[]>;
   reviews(pull: PullRef): Promise<Review[]>;
   comments(pull: PullRef): Promise<Comment[]>;
   timeline(pull: PullRef): Promise<TimelineEvent[]>;

@@ -21,8 +21,14 @@ const v = z.literal(FORMAT_VERSION);
 /** Verdict and seat jobs say only which pull request. */
 export const pullJob = z.object({ v, repo: z.string(), number: z.number() });
 
-/** With `base`, the nudge waits its turn to merge there. With `seats`, it is dropped once none of them is still asked. */
-export const wakeJob = pullJob.extend({ base: z.string().optional(), seats: z.array(z.string()).optional() });
+export const wakeJob = pullJob.extend({
+  /** The job then looks after the whole line of pull requests that wait to merge there. */
+  base: z.string().optional(),
+  /** Since when that line has waited for the forge. */
+  pausedAt: z.number().optional(),
+  /** The nudge is dropped once none of them is still asked. */
+  seats: z.array(z.string()).optional(),
+});
 export type WakeJob = z.infer<typeof wakeJob>;
 
 /** With no repository, it adds one such job for each. */
@@ -63,11 +69,13 @@ export function wake(
   client: Client,
   { repo, number }: PullRef,
   delayMs: number,
-  condition: Pick<WakeJob, "base" | "seats"> = {},
+  condition: Pick<WakeJob, "base" | "pausedAt" | "seats"> = {},
 ): Promise<void> {
-  const name = pullKey({ repo, number });
-  // Wakes due in the same second are one job.
-  const key = `${name}|${condition.base ?? Math.floor((Date.now() + delayMs) / 1000)}|${condition.seats ?? ""}`;
+  const { base, pausedAt, seats } = condition;
+  const name = base === undefined ? pullKey({ repo, number }) : `merges into ${base} of ${repo}`;
+  // A pull request's wakes that are due in the same second are one job.
+  const time = base === undefined ? Math.floor((Date.now() + delayMs) / 1000) : pausedAt;
+  const key = `${name}|${time ?? ""}|${seats ?? ""}`;
   return client.add(WAKE_QUEUE, { key, name, data: { v: FORMAT_VERSION, repo, number, ...condition }, delayMs });
 }
 

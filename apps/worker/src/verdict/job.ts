@@ -61,10 +61,7 @@ async function carryOut(context: VerdictContext, decided: Situation, earlier: Su
   const situation = attempt?.situation ?? decided;
   const merged = attempt?.is === "merged";
   if (attempt?.is !== "queued") {
-    await Promise.all([
-      attempt?.is !== "retrying" && passMergeTurn(context, pull),
-      settleUpdateTurn(context, situation),
-    ]);
+    await Promise.all([passMergeTurn(context, pull), settleUpdateTurn(context, situation)]);
     await ensureBeats(context, situation);
     // A draft gets no status, unless it had one that would otherwise go on showing.
     const backToDraft = pull.state === "open" && situation.snapshot.records.length > 0;

@@ -4,8 +4,9 @@ import { MINUTE_MS, wake } from "@council/records";
 import { isSeatAccount, pullKey, type Review, readSeatMarker, type Step } from "@council/rules";
 import { dismissalMessage } from "@council/wording";
 import type { VerdictContext } from "../context.ts";
-import { joinLine, takeMergeTurn } from "../merge-turn.ts";
+import { joinLine, lineFor, takeMergeTurn } from "../merge-turn.ts";
 import { wasHandedOver } from "./beats.ts";
+import { pauseLine } from "./line-pause.ts";
 import type { Situation } from "./situation.ts";
 import { ensureStatus } from "./status.ts";
 import { nudgeNextToUpdate, takeUpdateTurn } from "./update-turn.ts";
@@ -26,8 +27,8 @@ const UPDATE_POLL_MS = 2_000;
 
 export interface Attempt {
   situation: Situation;
-  /** `queued` waits its turn behind another merge into the same base. `retrying` keeps the turn. */
-  is: "merged" | "queued" | "retrying" | "not-merged";
+  /** `queued` waits its turn behind another merge into the same base. */
+  is: "merged" | "queued" | "not-merged";
 }
 
 function instead(situation: Situation, step: Step): Attempt {
@@ -85,10 +86,11 @@ async function retryLater(context: VerdictContext, situation: Situation, message
   if (waited >= (conflicts ? BUSY_MS : BUSY_WITHOUT_CONFLICT_MS) || wasHandedOver(situation, "merge-refused")) {
     return refused(situation, conflicts ? "it conflicts with its base" : message);
   }
-  await wake(queue, pull, Math.min(Math.max(FIRST_RETRY_MS, Math.round(waited / 2)), LONGEST_RETRY_MS));
-  const waiting = instead(situation, { do: "wait", why: { for: "forge" } });
+  const delayMs = Math.min(Math.max(FIRST_RETRY_MS, Math.round(waited / 2)), LONGEST_RETRY_MS);
   // The next in line would find the forge as busy, unless the trouble is this pull request's own.
-  return conflicts || waited >= BUSY_MS ? waiting : { ...waiting, is: "retrying" };
+  if (conflicts || waited >= BUSY_MS) await wake(queue, pull, delayMs);
+  else await pauseLine(context, pull, delayMs).then(() => joinLine(context, pull));
+  return instead(situation, { do: "wait", why: { for: "forge" } });
 }
 
 async function updateBranch(context: VerdictContext, situation: Situation): Promise<Attempt> {
@@ -111,7 +113,7 @@ async function updateBranch(context: VerdictContext, situation: Situation): Prom
 
 /** Gate 5. Returns the situation with the step that the forge's answer calls for. */
 export async function attemptMerge(context: VerdictContext, decided: Situation): Promise<Attempt> {
-  const { log } = context;
+  const { forge, log } = context;
   const { pull } = decided.snapshot;
   if (!(await takeMergeTurn(context, pull))) {
     await joinLine(context, pull);
@@ -124,6 +126,7 @@ export async function attemptMerge(context: VerdictContext, decided: Situation):
   log.info({ result }, result.is === "merged" ? "merged" : "the forge did not merge");
   switch (result.is) {
     case "merged":
+      if (forge.unmergeable && (await lineFor(context, pull)).length > 0) await pauseLine(context, pull, 0);
       await nudgeNextToUpdate(context, pull);
       return { situation, is: "merged" };
     case "changed":

@@ -23,6 +23,7 @@ export function giteaForge(options: ForgeOptions): Forge {
     whoami: (): Promise<Account> => api.get("/user", accountRow),
     pull: pulls.pull,
     openPulls: pulls.openPulls,
+    unmergeable: pulls.unmergeable,
     ...giteaRepositories(api),
     ...giteaWriters(api),
     ...giteaReviews(api),

@@ -3,7 +3,7 @@ import { ForgeError } from "../forge.ts";
 import type { GiteaApi, Query } from "./api.ts";
 
 /** Gitea's default cap. A server may be set to a lower one, so a short page proves nothing. */
-const PAGE_SIZE = 50;
+export const PAGE_SIZE = 50;
 
 /** 50,000 rows: more than any list that the council reads should hold. */
 const MOST_PAGES = 1_000;

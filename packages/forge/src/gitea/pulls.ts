@@ -2,7 +2,7 @@ import { type Pull, type PullRef, pullKey, type RepoName } from "@council/rules"
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { type GiteaApi, pullPath, repoPath } from "./api.ts";
-import { wholeList } from "./lists.ts";
+import { PAGE_SIZE, wholeList } from "./lists.ts";
 import { authorRow, labelRow, timeRow } from "./rows.ts";
 
 /**
@@ -44,6 +44,7 @@ export type PullRow = z.output<typeof pullRow>;
 export interface Pulls {
   pull(pull: PullRef): Promise<Pull>;
   openPulls(repo: RepoName): Promise<Pull[]>;
+  unmergeable(repo: RepoName, base: string): Promise<number[]>;
   readRow(pull: PullRef): Promise<PullRow>;
   /** What `pull` read a moment ago, given out once. */
   takeRecentRow(pull: PullRef): PullRow | undefined;
@@ -64,6 +65,12 @@ export function giteaPulls(api: GiteaApi): Pulls {
         query: { state: "open", sort: "oldest" },
       });
       return rows.map((row) => toPull(api, repo, row));
+    },
+    // A whole page of the list costs Gitea about as much as one pull request read by its number.
+    async unmergeable(repo, base): Promise<number[]> {
+      const query = { state: "open", sort: "oldest", base_branch: base, limit: PAGE_SIZE };
+      const { rows } = await api.page(`${repoPath(repo)}/pulls`, pullRow, query);
+      return rows.filter((row) => !row.mergeable).map((row) => row.number);
     },
     takeRecentRow(pull): PullRow | undefined {
       const row = recent.get(pullKey(pull));
