@@ -24,8 +24,10 @@ async function enqueue(
   const { pull, fresh } = about;
   if (!coversRepo(repos, pull.repo)) return false;
   if (event !== "other" && senderId !== null && (await isEcho(queue.store, { pull, senderId, event }))) return false;
-  if (says) await records.expectations.put(pullKey(pull), { ...says, fetchWith: says.baseTip });
-  await nudge(queue, pull, fresh ? "fair" : "urgent");
+  await Promise.all([
+    says && records.expectations.put(pullKey(pull), { ...says, fetchWith: says.baseTip }),
+    nudge(queue, pull, fresh ? "fair" : "urgent"),
+  ]);
   return true;
 }
 

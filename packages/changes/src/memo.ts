@@ -3,13 +3,16 @@ import { LRUCache } from "lru-cache";
 /** Computes a value once for all who ask for it. They share the value, so none may change it. */
 export type Memo = <T>(key: string[], compute: () => Promise<T>) => Promise<T>;
 
-/** Room for the largest change that is reviewed, or some hundreds of ordinary ones. */
+/** Room for the largest change that is reviewed. */
 const MOST_BYTES = 16 * 1024 * 1024;
+/** A pull request takes about six, and is seldom asked about once its seats have read it. */
+const MOST_VALUES = 600;
 /** About what the engine spends on a value beside its characters. */
 const OVERHEAD_BYTES = 32;
 
 export function createMemo(): Memo {
   const known = new LRUCache<string, { value: unknown }>({
+    max: MOST_VALUES,
     maxSize: MOST_BYTES,
     sizeCalculation: (entry, key) => weigh([entry, key]),
   });
