@@ -3,8 +3,9 @@ import { openClient } from "@council/queue";
 import { nudge, openRecords } from "@council/records";
 import { pullKey } from "@council/rules";
 import { notFound, readPullSettings } from "./pull-command.ts";
+import { redactorFor } from "./secrets.ts";
+import { signIn } from "./sign-in.ts";
 import { print } from "./terminal.ts";
-import { redactorFor, signIn } from "./workplace.ts";
 
 export async function enqueue(typed: string, { again = false }: { again?: boolean }): Promise<void> {
   const environment = loadEnvironment(process.env, process.cwd());

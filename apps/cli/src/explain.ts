@@ -5,11 +5,13 @@ import type { Account, SeatName } from "@council/rules";
 import type { Redactor } from "@council/wording";
 import { readSituation, settingsReader } from "@council/worker";
 import { explanationLines, explanationOf } from "./explanation.ts";
+import { gitCacheIn } from "./git-cache.ts";
 import { openLog } from "./log.ts";
+import { seatLogin } from "./logins.ts";
 import { notFound, type PullSettings, readPullSettings } from "./pull-command.ts";
-import { seatLogin } from "./serve/settings.ts";
+import { redactorFor } from "./secrets.ts";
+import { signIn } from "./sign-in.ts";
 import { print, printJson } from "./terminal.ts";
-import { gitCacheIn, redactorFor, signIn } from "./workplace.ts";
 
 /** The account of a seat whose worker has not announced it. With Redis, a token that is not here may be elsewhere. */
 async function accountFromToken(

@@ -11,8 +11,7 @@ import {
 } from "@council/config";
 import { ForgeError } from "@council/forge";
 import { type PullRef, pullKey } from "@council/rules";
-import { clerkLogin } from "./serve/settings.ts";
-import type { Login } from "./workplace.ts";
+import { clerkLogin, type Login } from "./logins.ts";
 
 export interface PullSettings {
   address: ForgeAddress;

@@ -1,9 +1,10 @@
 import { type Bench, type ForgeAddress, quorumWarning, seatTokenName } from "@council/config";
 import { type Inspector, openInspector, type Part } from "@council/forge/inspect";
-import { type SeatName, seatsOf } from "@council/rules";
+import type { SeatName } from "@council/rules";
 import { counted, type Redactor } from "@council/wording";
-import { checkTieBreakIdentity, seatLogin } from "../serve/settings.ts";
-import { type Identity, type Login, signIn } from "../workplace.ts";
+import { type Login, seatLogin } from "../logins.ts";
+import { checkTieBreakIdentity, seatsVoting } from "../seating.ts";
+import { type Identity, signIn } from "../sign-in.ts";
 import { attempt, type Finding, fault, ok, together, unchecked, warning } from "./findings.ts";
 import type { Settings } from "./settings.ts";
 
@@ -29,10 +30,6 @@ async function checkRights({ part, setting, account, inspector }: Holder, owners
   const text = `${who}, but lacks ${missing.join(", ")}. Grant that, or set ${setting} to a token that has it.`;
   // Only a repository with a team that cannot push needs this one, and the check of its writers shows that.
   return [missing.join() === "read:organization" ? warning(text) : fault(text)];
-}
-
-function seatsVoting(bench: Bench): SeatName[] {
-  return seatsOf({ standing: bench.standing.map(({ name }) => name), tieBreak: bench.tieBreak?.name ?? null });
 }
 
 async function checkVotes(bench: Bench, { seats }: Holders): Promise<Finding[]> {

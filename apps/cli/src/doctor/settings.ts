@@ -19,8 +19,8 @@ import {
   type Seat,
   type StoreSettings,
 } from "@council/config";
-import { clerkLogin, likelySeats } from "../serve/settings.ts";
-import type { Login } from "../workplace.ts";
+import { clerkLogin, type Login } from "../logins.ts";
+import { likelySeats } from "../seating.ts";
 import { type Finding, faultsOf, ok, warning } from "./findings.ts";
 
 /** Each is null where it is at fault. The checks that need it are then skipped, and the others go on. */

@@ -2,6 +2,7 @@ import { type Environment, namesForge, readClerkCredential, readSeatCredential, 
 import { type Credential, type Forge, openForge } from "@council/forge";
 import { onRefusal } from "@council/forge/client";
 import type { Part } from "@council/forge/inspect";
+import { hasClerk } from "../logins.ts";
 import type { Answers } from "./answers.ts";
 
 /** The clerk or a seat, as an account on the forge. */
@@ -17,7 +18,7 @@ export interface Member {
 }
 
 function clerkCredential(environment: Environment): Credential | null {
-  return "TIME_TOKEN" in environment || "TIME_APP_ID" in environment ? readClerkCredential(environment) : null;
+  return hasClerk(environment) ? readClerkCredential(environment) : null;
 }
 
 /** The clerk comes first. */

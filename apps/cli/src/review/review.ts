@@ -13,8 +13,8 @@ import {
 } from "@council/config";
 import { SETTINGS_FILE, seatsOf } from "@council/rules";
 import { counted } from "@council/wording";
+import { redactorFor } from "../secrets.ts";
 import { print, printJson } from "../terminal.ts";
-import { redactorFor } from "../workplace.ts";
 import { reviewEnvironment } from "./environment.ts";
 import { showProgress } from "./progress.ts";
 import { EXIT_CODES, type LocalResult, reportLines } from "./report.ts";

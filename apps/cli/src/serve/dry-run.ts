@@ -3,7 +3,7 @@ import { type Backend, type BackendOptions, openBackend, openClient, type Store 
 import { PAID_TABLES } from "@council/records";
 import { type Comment, type PostedStatus, type PullRef, pullKey, type Review } from "@council/rules";
 import type { Logger } from "pino";
-import type { Identity } from "../workplace.ts";
+import type { Identity } from "../sign-in.ts";
 
 /** Above any id that a forge has given. */
 const FIRST_ID = 2 ** 48;

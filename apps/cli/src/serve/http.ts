@@ -1,5 +1,4 @@
-import type { ListenSettings } from "@council/config";
-import { SettingsError } from "@council/config";
+import { type ListenSettings, SettingsError } from "@council/config";
 import Fastify, { type FastifyInstance } from "fastify";
 import type { Logger } from "pino";
 

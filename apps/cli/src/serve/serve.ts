@@ -13,12 +13,13 @@ import {
 import { openRecords } from "@council/records";
 import type { FastifyInstance } from "fastify";
 import { openLog } from "../log.ts";
-import { redactorFor } from "../workplace.ts";
+import { redactorFor } from "../secrets.ts";
 import { dryRunner, openDryBackend } from "./dry-run.ts";
 import { tuneEngine } from "./engine.ts";
+import { signInAll } from "./identities.ts";
 import { sweepUntilIdle } from "./once.ts";
 import { parseRoles } from "./roles.ts";
-import { type Service, signInAll, startRoles } from "./service.ts";
+import { type Service, startRoles } from "./service.ts";
 import { readServeSettings } from "./settings.ts";
 
 export interface ServeOptions {

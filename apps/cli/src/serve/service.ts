@@ -1,17 +1,16 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { type Environment, type ForgeAddress, quorumWarning, SettingsError } from "@council/config";
+import { type Environment, quorumWarning } from "@council/config";
 import { startSweep } from "@council/producer";
 import type { Backend } from "@council/queue";
 import { openCounters, openLedger, openRecords } from "@council/records";
-import { seatsOf } from "@council/rules";
 import { prepareRoute } from "@council/seats";
 import type { Redactor } from "@council/wording";
 import { keepGitCacheTrimmed, settingsReader, startSeat, startVerdict } from "@council/worker";
 import type { Logger } from "pino";
-import { gitCacheIn, type Identity, isPassing, type Login, signIn } from "../workplace.ts";
-import { checkTieBreakIdentity, type ServeSettings } from "./settings.ts";
-
-const SIGN_IN_RETRY_MS = 2_000;
+import { gitCacheIn } from "../git-cache.ts";
+import type { Login } from "../logins.ts";
+import { checkTieBreakIdentity, seatsVoting } from "../seating.ts";
+import type { Identity } from "../sign-in.ts";
+import type { ServeSettings } from "./settings.ts";
 
 export interface Service {
   environment: Environment;
@@ -25,41 +24,6 @@ export interface Service {
 /** By the setting that holds each one's credential. */
 export type Identities = Map<string, Identity>;
 
-/** A service outwaits a forge that is down; a single run does not. */
-async function signInPatiently(
-  { secrets, log, stopping, once }: Service,
-  address: ForgeAddress,
-  login: Login,
-): Promise<Identity> {
-  for (let refused = false, warned = false; ; ) {
-    try {
-      return await signIn(address, login, secrets);
-    } catch (error) {
-      // A Gitea that is shutting down refuses good tokens, so a refusal has to be heard twice.
-      if (once || (!isPassing(error) && refused)) throw error;
-      refused = !isPassing(error);
-      if (!refused && !warned) log.warn({ err: error }, "waiting for the forge");
-      warned ||= !refused;
-      await sleep(SIGN_IN_RETRY_MS, null, { signal: stopping });
-    }
-  }
-}
-
-export async function signInAll(service: Service): Promise<Identities> {
-  const { forge: address, producer, verdict, seats } = service.settings;
-  if (address === null) return new Map();
-  const logins = [producer?.clerk ?? [], verdict?.clerk ?? [], seats.map(({ login }) => login)].flat();
-  const results = await Promise.allSettled(
-    [...new Map(logins.map((login) => [login.setting, login]))].map(
-      async ([setting, login]) => [setting, await signInPatiently(service, address, login)] as const,
-    ),
-  );
-  const errors = results.flatMap((result): Error[] => (result.status === "rejected" ? [result.reason] : []));
-  const faults = errors.flatMap((error) => (error instanceof SettingsError ? error.faults : []));
-  if (errors.length > 0) throw faults.length > 0 ? new SettingsError(...new Set(faults)) : errors[0];
-  return new Map(results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : [])));
-}
-
 /** A seat that another process serves is taken to have an account of its own. */
 function checkSeating({ settings: { verdict, seats }, log }: Service, identities: Identities): void {
   if (verdict === null) return;
@@ -69,8 +33,7 @@ function checkSeating({ settings: { verdict, seats }, log }: Service, identities
     return served === undefined ? name : identities.get(served.login.setting)?.account.id;
   };
   checkTieBreakIdentity(bench, identityOf);
-  const voting = seatsOf({ standing: bench.standing.map(({ name }) => name), tieBreak: bench.tieBreak?.name ?? null });
-  const warning = quorumWarning(bench.quorum, new Set(voting.map(identityOf)).size);
+  const warning = quorumWarning(bench.quorum, new Set(seatsVoting(bench).map(identityOf)).size);
   if (warning !== null) log.warn(warning);
 }
 

@@ -13,7 +13,6 @@ import {
   readBench,
   readCaps,
   readCatalogue,
-  readClerkCredential,
   readDrainMs,
   readForgeAddress,
   readListenSettings,
@@ -24,14 +23,14 @@ import {
   readSeatCredential,
   readStoreSettings,
   readSweepMs,
-  type Seat,
   type SeatWithAccess,
   SettingsError,
   type StoreSettings,
   seatTokenName,
 } from "@council/config";
 import type { SeatName } from "@council/rules";
-import type { Login } from "../workplace.ts";
+import { clerkLogin, hasClerk, type Login, seatLogin } from "../logins.ts";
+import { checkTieBreakIdentity, likelySeats } from "../seating.ts";
 import { isWhole, type Roles } from "./roles.ts";
 
 export interface ServedSeat extends SeatWithAccess {
@@ -52,49 +51,12 @@ export interface ServeSettings {
   boardPassword: string | null;
 }
 
-export function clerkLogin(environment: Environment): Login {
-  const credential = readClerkCredential(environment);
-  return { credential, setting: credential.kind === "app" ? "TIME_APP_KEY" : "TIME_TOKEN" };
-}
-
-export function seatLogin(environment: Environment, seat: SeatName): Login {
-  const credential = readSeatCredential(environment, seat);
-  if (credential === null) return clerkLogin(environment);
-  return { credential, setting: seatTokenName(seat) + (credential.kind === "app" ? "_APP_KEY" : "") };
-}
-
 /** A process that runs only seats is not meant to have the clerk's token, so the fault names the seat's. */
 function loneSeatLogin(environment: Environment, seat: SeatName): Login {
-  const hasClerk = "TIME_TOKEN" in environment || "TIME_APP_ID" in environment;
-  if (hasClerk || readSeatCredential(environment, seat) !== null) return seatLogin(environment, seat);
+  if (hasClerk(environment) || readSeatCredential(environment, seat) !== null) return seatLogin(environment, seat);
   throw new SettingsError(
     `${seatTokenName(seat)} is not set. Set it to that seat's forge token, or to the clerk's to post through the clerk.`,
   );
-}
-
-/** `identityOf` gives one value for seats that post as one account. */
-export function checkTieBreakIdentity({ standing, tieBreak }: Bench, identityOf: (seat: SeatName) => unknown): void {
-  const twin = tieBreak && standing.find(({ name }) => identityOf(name) === identityOf(tieBreak.name));
-  if (!tieBreak || !twin) return;
-  throw new SettingsError(
-    `The tie-break seat ${tieBreak.name} and the standing seat ${twin.name} would post as one account, and so share one vote. Set ${seatTokenName(tieBreak.name)} to the token of an account of its own.`,
-  );
-}
-
-/** The seats that the operator meant, as far as they can be told, so that their faults are reported with the list's. */
-export function likelySeats(environment: Environment): Seat[] {
-  try {
-    return readBench(environment).enabled;
-  } catch {
-    const specs = [environment.TIME_REVIEW, environment.TIME_REVIEW_TIEBREAK].join(",").split(",");
-    return specs.flatMap((spec) => {
-      try {
-        return findSeats([spec], readCatalogue(environment), "");
-      } catch {
-        return [];
-      }
-    });
-  }
 }
 
 function readSeats(environment: Environment, roles: Roles): ServedSeat[] {
