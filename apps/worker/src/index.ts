@@ -1,4 +1,3 @@
-export type { SeatContext, VerdictContext, WorkerContext } from "./context.ts";
 export { keepGitCacheTrimmed, startSeat, startVerdict } from "./start.ts";
 export { settingsReader } from "./verdict/settings.ts";
 export { readSituation, type Situation } from "./verdict/situation.ts";

@@ -1,4 +1,4 @@
-import { nudge, wake } from "@council/records";
+import { nudge, wakeLine } from "@council/records";
 import { type Pull, pullKey } from "@council/rules";
 import type { WorkerContext } from "./context.ts";
 
@@ -40,7 +40,7 @@ export async function nudgeIfTurn(context: Context, pull: Target): Promise<boole
 /** Has the verdict job run once it holds the turn, which spares the forge a read of the whole line after every merge. */
 export async function joinLine(context: Context, pull: Target): Promise<void> {
   await context.records.line(baseKey(pull)).claim(`${pull.number}`, Date.now());
-  if (!(await nudgeIfTurn(context, pull))) await wake(context.queue, pull, LOST_TURN_MS, { base: pull.base });
+  if (!(await nudgeIfTurn(context, pull))) await wakeLine(context.queue, pull, LOST_TURN_MS);
 }
 
 /** Gives the first in line the turn, if it is free. False when nobody waits. */

@@ -30,9 +30,10 @@ async function repeat(
 }
 
 export async function startVerdict(context: VerdictContext, backend: Backend, stopping: AbortSignal): Promise<void> {
-  await repeat(context, ANNOUNCE_MS, stopping, () => context.records.sitting.put("council", sittingOf(context)));
+  const sitting = sittingOf(context);
+  await repeat(context, ANNOUNCE_MS, stopping, () => context.records.sitting.put("council", sitting));
   await Promise.all([
-    backend.work(VERDICT_QUEUE, (job) => runVerdictJob(context, job), { concurrency: VERDICT_CONCURRENCY }),
+    backend.work(VERDICT_QUEUE, (job) => runVerdictJob(context, sitting, job), { concurrency: VERDICT_CONCURRENCY }),
     backend.work(WAKE_QUEUE, (job) => runWakeJob(context, job), { concurrency: VERDICT_CONCURRENCY }),
   ]);
 }

@@ -5,7 +5,7 @@ import { FORMAT_VERSION, MINUTE_MS, tableName } from "./table.ts";
 
 export const VERDICT_QUEUE = "verdict";
 export const SWEEP_QUEUE = "sweep";
-/** Delayed nudges. They have a queue of their own because a delayed verdict job would swallow later nudges. */
+/** Delayed nudges, and looks at a line of merges. A delayed job in the verdict queue would swallow later nudges. */
 export const WAKE_QUEUE = "wake";
 
 export function seatQueue(seat: SeatName): string {
@@ -29,7 +29,6 @@ export const wakeJob = pullJob.extend({
   /** The nudge is dropped once none of them is still asked. */
   seats: z.array(z.string()).optional(),
 });
-export type WakeJob = z.infer<typeof wakeJob>;
 
 /** With no repository, it adds one such job for each. */
 export const sweepJob = z.object({ v, repo: z.string().nullable() });
@@ -65,18 +64,23 @@ export function askSeat(client: Client, seat: SeatName, pull: PullRef, urgency: 
   return addPullJob(client, seatQueue(seat), pull, urgency);
 }
 
-export function wake(
+/** Nudges later. A pull request's wakes that are due in the same second are one job. */
+export function wake(client: Client, { repo, number }: PullRef, delayMs: number, seats?: SeatName[]): Promise<void> {
+  const name = pullKey({ repo, number });
+  const key = `${name}|${Math.floor((Date.now() + delayMs) / 1000)}|${seats ?? ""}`;
+  return client.add(WAKE_QUEUE, { key, name, data: { v: FORMAT_VERSION, repo, number, seats }, delayMs });
+}
+
+/** Looks at a base's line of merges later. One job watches the line, and one more sees each pause to its end. */
+export function wakeLine(
   client: Client,
-  { repo, number }: PullRef,
+  { repo, number, base }: PullRef & { base: string },
   delayMs: number,
-  condition: Pick<WakeJob, "base" | "pausedAt" | "seats"> = {},
+  pausedAt?: number,
 ): Promise<void> {
-  const { base, pausedAt, seats } = condition;
-  const name = base === undefined ? pullKey({ repo, number }) : `merges into ${base} of ${repo}`;
-  // A pull request's wakes that are due in the same second are one job.
-  const time = base === undefined ? Math.floor((Date.now() + delayMs) / 1000) : pausedAt;
-  const key = `${name}|${time ?? ""}|${seats ?? ""}`;
-  return client.add(WAKE_QUEUE, { key, name, data: { v: FORMAT_VERSION, repo, number, ...condition }, delayMs });
+  const name = `merges into ${base} of ${repo}`;
+  const data = { v: FORMAT_VERSION, repo, number, base, pausedAt };
+  return client.add(WAKE_QUEUE, { key: `${name}|${pausedAt ?? ""}`, name, data, delayMs });
 }
 
 export function sweep(client: Client, repo: RepoName | null): Promise<void> {

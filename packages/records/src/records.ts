@@ -33,7 +33,7 @@ export interface Records {
   expectations: Table<shapes.Expectation>;
   /** The pull requests that have a commit as their head, by `headKey`. */
   heads: Table<number[]>;
-  /** Which pull request is merging into a base, and which seat is posting through the clerk on a pull request. */
+  /** Whose turn it is: to merge into a base, to be updated from it, or to post as one account on a pull request. */
   locks: Table<string>;
   /** When the forge first said "try again later" about a merge. */
   busySince: Table<number>;

@@ -83,7 +83,7 @@ export const PULL_STATES = [
   "idle",
 ] as const;
 
-/** The latest decision about an open pull request, for the board and the sweep. No decision reads it. */
+/** The latest decision about an open pull request, chiefly for the board and the sweep. No vote or gate reads it. */
 export const summary = z.object({
   repo: z.string(),
   number: z.number(),

@@ -13,6 +13,7 @@ import {
   sameRevision,
 } from "@council/rules";
 import { type ReviewHooks, type ReviewRequest, review, SeatFault } from "@council/seats";
+import { NO_USAGE } from "@council/seats/cost";
 import type { SeatContext } from "../context.ts";
 
 /** Calls that may have been paid for and never finished, before the seat gives up on a revision. */
@@ -41,10 +42,8 @@ export interface Prepared {
   seconds: number | null;
 }
 
-const FREE = { inputTokens: 0, outputTokens: 0, usd: 0 };
-
 function abstention(cause: string): Answer {
-  return { vote: "abstain", summary: cause, findings: [], unseen: [], usage: FREE };
+  return { vote: "abstain", summary: cause, findings: [], unseen: [], usage: NO_USAGE };
 }
 
 async function earlierOf(
@@ -140,7 +139,7 @@ export async function prepareAnswer(context: SeatContext, task: Task): Promise<P
   const samePatch = votes.findLast((vote) => read !== null && vote.read?.patchId === read.patchId);
   const cast = votes.findLast((vote) => sameRevision(vote, order)) ?? samePatch;
   if (cast !== undefined) {
-    const answer = { vote: cast.vote, summary: cast.summary, findings: findingsOf(cast), unseen: [], usage: FREE };
+    const answer = { vote: cast.vote, summary: cast.summary, findings: findingsOf(cast), unseen: [], usage: NO_USAGE };
     const stillRead = cast.read?.patchId === read?.patchId ? read : cast.read;
     return { answer, read: stillRead, files, carriedFrom: cast.head, seconds: null };
   }

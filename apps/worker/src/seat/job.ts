@@ -82,7 +82,7 @@ async function finish(
   const key = seatKey(seat.name, pull);
   await Promise.all([records.orders.remove(key, order), records.troubles.remove(key)]);
   const peers = await records.orders.getMany(order.peers.map((peer) => seatKey(peer, pull)));
-  if (peers.some((peer) => peer !== null)) return wake(queue, pull, PEERS_MS, { seats: order.peers });
+  if (peers.some((peer) => peer !== null)) return wake(queue, pull, PEERS_MS, order.peers);
   // A merge may be next, and a decision made before its turn in the base would only have to be made again.
   await (vote === "approve"
     ? joinLine({ records, queue }, { ...pull, base: order.base })

@@ -1,7 +1,7 @@
 import { coversRepo } from "@council/config";
 import { ForgeError } from "@council/forge";
 import type { JobOutcome, RunningJob } from "@council/queue";
-import { pullJob, type Summary, seatKey, sweepFingerprint, wake } from "@council/records";
+import { pullJob, type Sitting, type Summary, seatKey, sweepFingerprint, wake } from "@council/records";
 import { awaitedSince, type PullRef, pullKey } from "@council/rules";
 import type { VerdictContext } from "../context.ts";
 import { heldForge } from "../held-forge.ts";
@@ -12,7 +12,6 @@ import { countDecision } from "./counting.ts";
 import { reportFailure } from "./failure.ts";
 import { attemptMerge, FRESH_MS } from "./merge.ts";
 import { ensureOrders } from "./orders.ts";
-import { sittingOf } from "./sitting.ts";
 import { readSituation, type Situation } from "./situation.ts";
 import { ensureStatus } from "./status.ts";
 import { summarise } from "./summary.ts";
@@ -51,7 +50,12 @@ async function forget(context: VerdictContext, ref: PullRef): Promise<void> {
   ]);
 }
 
-async function carryOut(context: VerdictContext, decided: Situation, earlier: Summary | null): Promise<void> {
+async function carryOut(
+  context: VerdictContext,
+  sitting: Sitting,
+  decided: Situation,
+  earlier: Summary | null,
+): Promise<void> {
   const { records, queue } = context;
   const { pull, request } = decided.snapshot;
   await ensureOrders(context, decided);
@@ -73,7 +77,7 @@ async function carryOut(context: VerdictContext, decided: Situation, earlier: Su
 
   if (merged) await records.merged.put(pullKey(pull), true);
   if (merged || pull.state !== "open") return forget(context, pull);
-  const fingerprint = sweepFingerprint(pull, sittingOf(context).fingerprint, situation.text);
+  const fingerprint = sweepFingerprint(pull, sitting.fingerprint, situation.text);
   const summary = summarise(situation, earlier, fingerprint, Date.now());
   await records.summaries(pull.repo).put(`${pull.number}`, { ...summary, reason: context.redact(summary.reason) });
   await records.expectations.put(pullKey(pull), pull);
@@ -89,7 +93,7 @@ function isNotFound(error: unknown): boolean {
 }
 
 /** Reads one pull request afresh, decides, and carries the decision out. Every step of it may run twice. */
-export async function runVerdictJob(shared: VerdictContext, job: RunningJob): Promise<JobOutcome> {
+export async function runVerdictJob(shared: VerdictContext, sitting: Sitting, job: RunningJob): Promise<JobOutcome> {
   const { repo, number } = pullJob.parse(job.data);
   const ref = { repo, number };
   const context = {
@@ -108,7 +112,7 @@ export async function runVerdictJob(shared: VerdictContext, job: RunningJob): Pr
     const situation = await readFresh(context, ref);
     const { head, base } = situation.snapshot.pull;
     context.log = context.log.child({ revision: `${head}:${base}` });
-    await carryOut(context, situation, earlier);
+    await carryOut(context, sitting, situation, earlier);
     return undefined;
   } catch (error) {
     if (job.signal.aborted) throw error;

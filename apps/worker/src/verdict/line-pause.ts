@@ -1,7 +1,7 @@
 // After each merge, Gitea checks every other pull request on that base again, and refuses to merge them meanwhile. The
 // line waits that out with one cheap call now and then, and not with a whole verdict job for each try.
 import type { JobOutcome } from "@council/queue";
-import { wake } from "@council/records";
+import { wakeLine } from "@council/records";
 import { pullKey } from "@council/rules";
 import type { VerdictContext } from "../context.ts";
 import { type Base, baseKey, lineFor, nudgeIfTurn, offerTurn, type Target } from "../merge-turn.ts";
@@ -18,7 +18,7 @@ const LONGEST_PAUSE_MS = 30_000;
 export async function pauseLine({ records, queue }: VerdictContext, pull: Target, atLeastMs: number): Promise<void> {
   await records.locks.remove(baseKey(pull), pullKey(pull));
   await records.locks.claim(baseKey(pull), PAUSED);
-  await wake(queue, pull, atLeastMs, { base: pull.base, pausedAt: Date.now() });
+  await wakeLine(queue, pull, atLeastMs, Date.now());
 }
 
 /** Gives the turn to the first in line that the forge would merge. */

@@ -88,8 +88,12 @@ async function retryLater(context: VerdictContext, situation: Situation, message
   }
   const delayMs = Math.min(Math.max(FIRST_RETRY_MS, Math.round(waited / 2)), LONGEST_RETRY_MS);
   // The next in line would find the forge as busy, unless the trouble is this pull request's own.
-  if (conflicts || waited >= BUSY_MS) await wake(queue, pull, delayMs);
-  else await pauseLine(context, pull, delayMs).then(() => joinLine(context, pull));
+  if (conflicts || waited >= BUSY_MS) {
+    await wake(queue, pull, delayMs);
+  } else {
+    await pauseLine(context, pull, delayMs);
+    await joinLine(context, pull);
+  }
   return instead(situation, { do: "wait", why: { for: "forge" } });
 }
 

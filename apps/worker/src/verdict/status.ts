@@ -6,6 +6,7 @@ import {
   type Decision,
   isGreen,
   lastReviewId,
+  MARKER_VERSION,
   statusUrl,
 } from "@council/rules";
 import { reasonOf, sharedHeadReason } from "@council/wording";
@@ -57,7 +58,8 @@ export function statusIsCurrent(context: VerdictContext, situation: Situation): 
 }
 
 /** Returns the situation with the status in it. A person's request for a review is recorded there, and so spent. */
-async function ensure(context: VerdictContext, situation: Situation, wanted: Wanted): Promise<Situation> {
+export async function ensureStatus(context: VerdictContext, situation: Situation): Promise<Situation> {
+  const wanted = wantedStatus(context, situation);
   if (shows(situation, wanted)) return situation;
   const { snapshot } = situation;
   const { pull } = snapshot;
@@ -66,10 +68,9 @@ async function ensure(context: VerdictContext, situation: Situation, wanted: Wan
   const status = { state: wanted.state, description: wanted.description, url: statusUrl(pull, record) };
   await context.forge.postStatus(pull.repo, pull.head, status);
   const posted = { ...status, author: context.account, createdAt: snapshot.now };
-  const records = [...snapshot.records, { ...posted, ...record, v: 1 as const, pull: pull.number, base: pull.base }];
+  const records = [
+    ...snapshot.records,
+    { ...posted, ...record, v: MARKER_VERSION, pull: pull.number, base: pull.base } as const,
+  ];
   return { ...situation, shownStatus: posted, snapshot: { ...snapshot, records, request: null } };
-}
-
-export function ensureStatus(context: VerdictContext, situation: Situation): Promise<Situation> {
-  return ensure(context, situation, wantedStatus(context, situation));
 }
