@@ -1,8 +1,7 @@
-import { openClient } from "@council/queue";
 import { openRecords } from "@council/records";
 import { startFaultProxy } from "@council/testkit/fault-proxy";
 import { afterAll } from "vitest";
-import { useWorld } from "./world.ts";
+import { openQueue, useWorld } from "./world.ts";
 
 /**
  * A world whose service reaches the forge through a proxy. `world.intercept(pull, "POST reviews", interceptor)` takes
@@ -19,7 +18,7 @@ export function useFaultyWorld(forge, options = {}) {
         return rule === undefined ? forward() : rule.interceptor(call, forward);
       });
       world.settings.TIME_FORGE_URL = world.proxy.url;
-      world.queue = await openClient({ redisUrl: world.redis.url, dataDir: null, onError: () => {} });
+      world.queue = await openQueue(world);
       world.records = openRecords(world.queue.store);
     },
   });

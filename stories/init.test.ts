@@ -1,8 +1,7 @@
-import { once } from "node:events";
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { createServer, request } from "node:http";
 import { giteaLab } from "@council/testkit";
 import { describeWith, sharedGitea, uniqueName } from "@council/testkit/availability";
+import { startFaultProxy } from "@council/testkit/fault-proxy";
 import { giteaApi } from "@council/testkit/gitea-api";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { adminApi, operator } from "./operator.ts";
@@ -123,17 +122,12 @@ describeWith(["gitea"], "council init with a Gitea admin", () => {
 
   test("runs that lose the answer to one write after another end with one of everything", async () => {
     const losses = [/haiku\/tokens$/, /teams$/, /hooks$/];
-    const proxy = createServer((incoming, response) => {
-      const { method, headers, url } = incoming;
-      const onward = request(sharedGitea().url + url, { method, headers }, (answer) => {
-        if (method === "POST" && losses[0]?.test(url) && losses.shift()) response.destroy();
-        else answer.pipe(response.writeHead(answer.statusCode, answer.headers));
-      });
-      incoming.pipe(onward);
+    const proxy = await startFaultProxy(sharedGitea().url, async ({ method, path }, forward) => {
+      const answer = await forward();
+      return method === "POST" && losses[0]?.test(path) && losses.shift() ? "lost" : answer;
     });
-    await once(proxy.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => proxy.close().closeAllConnections());
-    const { owner, me, init, as, lab, admin } = setting(`http://127.0.0.1:${proxy.address().port}`);
+    onTestFinished(proxy.stop);
+    const { owner, me, init, as, lab, admin } = setting(proxy.url);
     await lab.createRepo(`${owner}/shop`);
 
     const died = await init("--repos", `${owner}/*`, "--yes");

@@ -1,8 +1,7 @@
-import { openClient } from "@council/queue";
 import { openLedger, VERDICT_QUEUE } from "@council/records";
 import { describeWith } from "@council/testkit/availability";
 import { expect, test } from "vitest";
-import { eventually, held, serveIn, stateOf, untilMerged, useWorld } from "./world.ts";
+import { eventually, held, openQueue, serveIn, stateOf, untilMerged, useWorld } from "./world.ts";
 
 const ONCE = ["serve", "--once"];
 const CLEAN = { code: 0, stderr: "" };
@@ -71,7 +70,7 @@ describeWith(["redis"], "single runs on Redis (GitHub stand-in)", () => {
     const objected = await world.openPull({ answers: { haiku: "object", opus: "object" } });
     await objected.comment(world.users.maintainer, "/council hold");
     await world.run(["enqueue", merging.name]);
-    const queue = await openClient({ redisUrl: world.redis.url, dataDir: null, onError: () => {} });
+    const queue = await openQueue(world);
     const from = world.github.requests().length;
 
     const dry = world.start([...ONCE, "--dry-run"]);

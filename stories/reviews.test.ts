@@ -1,9 +1,17 @@
-import { openClient } from "@council/queue";
 import { openLedger } from "@council/records";
 import { describeWith } from "@council/testkit/availability";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
-import { commentsWith, eventually, onEachForge, reviewsBy, untilMerged, untilStatus, useWorld } from "./world.ts";
+import {
+  commentsWith,
+  eventually,
+  onEachForge,
+  openQueue,
+  reviewsBy,
+  untilMerged,
+  untilStatus,
+  useWorld,
+} from "./world.ts";
 
 const finding = (more) => ({
   path: "src/cart.ts",
@@ -144,7 +152,7 @@ describeWith(["redis"], "paying once", () => {
   });
 
   test("a spent budget holds the seat, the status says why, and work resumes by itself", async () => {
-    const queue = await openClient({ redisUrl: world.redis.url, dataDir: null, onError: () => {} });
+    const queue = await openQueue(world);
     const ledger = openLedger(queue.store);
     const caps = { dailyUsd: 20_000, monthlyUsd: 20_000 };
     const refund = await ledger.charge("opus", 10_000, caps);

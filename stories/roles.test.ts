@@ -1,11 +1,10 @@
 import { writeFile } from "node:fs/promises";
-import { openClient } from "@council/queue";
 import { seatQueue, tableName, VERDICT_QUEUE } from "@council/records";
 import { describeWith } from "@council/testkit/availability";
 import { startCouncil } from "@council/testkit/council-process";
 import { BOARD_PASSWORD } from "@council/testkit/world";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { eventually, held, stateOf, untilMerged, untilStatus, useWorld } from "./world.ts";
+import { eventually, held, openQueue, stateOf, untilMerged, untilStatus, useWorld } from "./world.ts";
 
 const FORGE = ["TIME_FORGE", "TIME_FORGE_URL"];
 const CLERK = [...FORGE, "TIME_TOKEN", "TIME_REPOS"];
@@ -55,7 +54,7 @@ describeWith(["redis"], "roles as separate processes (GitHub stand-in)", () => {
   }
 
   beforeAll(async () => {
-    world.queue = await openClient({ redisUrl: world.redis.url, dataDir: null, onError: () => {} });
+    world.queue = await openQueue(world);
     await Promise.all(["producer", "verdict", "board", "seat:haiku", "seat:opus"].map((role) => start(role)));
   });
   afterAll(async () => {

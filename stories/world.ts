@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { loadEnvironment, readBench } from "@council/config";
 import { openClient } from "@council/queue";
 import { queueNames } from "@council/records";
 import { giteaLab, startRedis } from "@council/testkit";
@@ -33,7 +34,7 @@ export function useWorld(forge, { serve = true, store = "redis", webhook, lab, b
       ...options,
       settings: { TIME_SWEEP_SECONDS: "3600", ...options.settings },
     });
-    Object.assign(world, created, { end: created.stop });
+    Object.assign(world, created);
     world.repo = await world.createRepo({ webhook });
     await before?.(world);
     if (serve) await serveIn(world);
@@ -50,7 +51,7 @@ export function useWorld(forge, { serve = true, store = "redis", webhook, lab, b
     );
   });
   afterAll(async () => {
-    await world.end?.();
+    await world.stop?.();
     await world.redis?.stop();
     await world.github?.stop();
   });
@@ -60,6 +61,11 @@ export function useWorld(forge, { serve = true, store = "redis", webhook, lab, b
 export async function serveIn(world, settings) {
   world.service = world.start(["serve"], settings);
   await world.service.ready;
+}
+
+/** The queues and the store of the world's service. The caller closes it. */
+export function openQueue(world) {
+  return openClient({ redisUrl: world.redis?.url ?? null, dataDir: `${world.folder}/.council`, onError: () => {} });
 }
 
 /** A concurrent test passes its own `expect`. */
@@ -93,13 +99,10 @@ export async function reviewsBy(pull, user) {
 
 /** Has the council look again, and waits until no job is left to run. What has not happened by then is not coming. */
 export async function settled(world, pull) {
-  const queue = await openClient({
-    redisUrl: world.redis?.url ?? null,
-    dataDir: `${world.folder}/.council`,
-    onError: () => {},
-  });
+  const queue = await openQueue(world);
   expect((await world.deliver(pull)).status).toBe(202);
-  const names = queueNames(["haiku", "sonnet", "opus", "terra", "kimi"]);
+  const { enabled } = readBench(loadEnvironment(world.settings, world.folder));
+  const names = queueNames(enabled.map(({ name }) => name));
   for (let quiet = 0; quiet < 3; await sleep(30)) {
     const counts = await Promise.all(names.map((name) => queue.counts(name)));
     quiet = counts.some(({ waiting, active }) => waiting + active > 0) ? 0 : quiet + 1;
