@@ -1,9 +1,8 @@
-import { openClient } from "@council/queue";
 import { openRecords, WAKE_QUEUE } from "@council/records";
 import { describeWith } from "@council/testkit/availability";
 import { startFaultProxy } from "@council/testkit/fault-proxy";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { eventually, serveIn, stateOf, untilMerged, untilStatus, useWorld } from "./world.ts";
+import { eventually, openQueue, serveIn, stateOf, untilMerged, untilStatus, useWorld } from "./world.ts";
 
 async function approvedPulls(world, count) {
   const pulls = [];
@@ -53,6 +52,17 @@ describeWith(["gitea", "redis"], "a Gitea that is slow to check for conflicts", 
     await untilMerged(slow);
     expect(await slow.comments()).toEqual([]);
   });
+
+  test("is not waited for by a dry run, whose merges give it nothing to check", async () => {
+    const repo = await world.createRepo({ webhook: null });
+    for (let count = 0; count < 4; count++) unchecked.add((await world.openPull({ repo })).number);
+
+    const dry = world.start(["serve", "--once", "--dry-run"], { TIME_FORGE_URL: proxy.url, TIME_REPOS: repo.name });
+
+    expect(await dry.ended).toMatchObject({ code: 0 });
+    expect(dry.log.filter(({ msg }) => msg === "dry run: would merge")).toHaveLength(4);
+    expect(reads.filter((path) => path.includes(`${repo.name}/pulls?`) && path.includes("base_branch"))).toEqual([]);
+  });
 });
 
 describeWith(["redis"], "a turn to merge whose holder has died", () => {
@@ -60,7 +70,7 @@ describeWith(["redis"], "a turn to merge whose holder has died", () => {
 
   test("is watched by one job however long the line, and then goes down the line", async () => {
     const pulls = await approvedPulls(world, 3);
-    const queue = await openClient({ redisUrl: world.redis.url, dataDir: null, onError: () => {} });
+    const queue = await openQueue(world);
     const { locks, line } = openRecords(queue.store);
     const base = `${world.repo.name}|main`;
     await eventually(async () => (await queue.counts(WAKE_QUEUE)).delayed).toBe(0);

@@ -65,8 +65,10 @@ export function dryRunner(log: Logger): (identity: Identity) => Identity {
       dismissReview: async () => "not-allowed",
       updateBranch: async () => ({ is: "refused", message: "this is a dry run" }),
     };
+    // Nothing is really merged, so the line of merges has no check for conflicts to wait for.
+    const { unmergeable: _, ...reader } = real;
     const forge: Forge = {
-      ...real,
+      ...reader,
       ...writer,
       reviews: async (pull) => [...(await real.reviews(pull)), ...(reviews.get(pullKey(pull)) ?? [])],
       comments: async (pull) => [...(await real.comments(pull)), ...(comments.get(pullKey(pull)) ?? [])],
