@@ -51,7 +51,7 @@ export interface ChangeRequest {
 
 export interface Outline {
   mergeBase: Sha;
-  /** Every path touched, both names of a rename included. */
+  /** Every path that a merge may change: both names of a rename, and wherever the base may have moved an edited file. */
   paths: string[];
 }
 

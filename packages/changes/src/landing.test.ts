@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createOrigin } from "./fixtures/origin.ts";
+import { createOrigin, numbered } from "./fixtures/origin.ts";
 
 test.for(["sha1", "sha256"])("a change runs from the merge base, in a %s repository", async (hash) => {
   const origin = createOrigin(hash);
@@ -18,6 +18,23 @@ test.for(["sha1", "sha256"])("a change runs from the merge base, in a %s reposit
   const unrelated = origin.commit([], { a: "1\n" });
   expect(await origin.change(tip, unrelated)).toMatchObject({ mergeBase: tip, files: [{ path: "a", added: 1 }] });
   expect((await repository.outline(unrelated, tip)).paths).toEqual(["a"]);
+});
+
+test.for([
+  ["as it was", numbered(40)],
+  ["with edits", numbered(40, { 35: "the base's own" })],
+])("an edit to a file that the base has moved %s also touches its new name", async ([, moved]) => {
+  const origin = createOrigin();
+  const start = origin.commit([], { "ci.yml": numbered(40), other: "1\n" });
+  const tip = origin.commit(start, { "ci.yml": null, ".github/workflows/ci.yml": moved });
+  const head = origin.commit(start, { "ci.yml": numbered(40, { 2: "evil()" }) });
+  const pathsOf = async (commit) => (await origin.repository.outline(commit, tip)).paths;
+
+  const merged = origin.git("merge-tree", "--write-tree", tip, head);
+  expect(origin.git("diff-tree", "-r", "--name-only", tip, merged)).toBe(".github/workflows/ci.yml");
+  expect(await pathsOf(head)).toEqual(["ci.yml", ".github/workflows/ci.yml"]);
+  expect(await pathsOf(origin.commit(start, { other: "2\n", [tip]: "named like a commit\n" }))).toEqual([tip, "other"]);
+  expect(await pathsOf(start)).toEqual([]);
 });
 
 function crissCross() {
