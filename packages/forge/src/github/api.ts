@@ -28,7 +28,7 @@ export interface Api {
   /** One call, outside the order of writes and never cached. */
   send: Send;
   write: Send;
-  /** For a write that depends on a read: no other write of this identity can wait between the two. */
+  /** For a write that depends on a read. It goes ahead of waiting `write`s, and none can come between the two. */
   inTurn<T>(work: () => Promise<T>): Promise<T>;
 }
 
@@ -60,7 +60,10 @@ export function createAnswerCache(): AnswerCache {
 
 export function createApi(site: Site, tokens: TokenSource, cache: AnswerCache): Api {
   const octokit = createOctokit(site, tokens.identity, {});
-  const inTurn = pLimit(site.hosted ? 1 : Number.POSITIVE_INFINITY);
+  const writesAtOnce = site.hosted ? 1 : Number.POSITIVE_INFINITY;
+  const inTurn = pLimit(writesAtOnce);
+  // Plain writes ask for a turn one at a time, or a merge would wait a second for each while its checks grow old.
+  const behindPlainWrites = pLimit(writesAtOnce);
 
   async function request(route: string, params: Params, headers: Params = {}): Promise<Page> {
     function sendWith(token: string): Promise<Page> {
@@ -102,7 +105,7 @@ export function createApi(site: Site, tokens: TokenSource, cache: AnswerCache): 
     token: tokens.current,
     send,
     inTurn,
-    write: (route, params): Promise<unknown> => inTurn(() => send(route, params)),
+    write: (route, params): Promise<unknown> => behindPlainWrites(() => inTurn(() => send(route, params))),
     async get<T>(path: string, params: Params, schema: z.ZodType<T>): Promise<T> {
       return (await read(octokit.request.endpoint(`GET ${path}`, params).url, schema)).data as T;
     },

@@ -517,6 +517,16 @@ describe("github.com", () => {
     expect(sent.slice(0, 2).map(({ login }) => login)).toContain(seat.login);
   });
 
+  test("a merge goes ahead of waiting writes, since its checks were read before it", async () => {
+    const { clerk, target, calls } = await scene();
+    const forge = hosted(clerk);
+
+    await Promise.all([forge.postComment(target, "One."), forge.postComment(target, "Two."), forge.merge(target)]);
+
+    expect(calls(MERGE)).toMatchObject([{ status: 200 }]);
+    expect(calls(/^(POST|PUT) /).at(-1).route).toMatch(/comments$/);
+  });
+
   test("a rate limit is reported there too, with no retry", async () => {
     const { clerk, target, calls } = await scene();
     const forge = hosted(clerk);
