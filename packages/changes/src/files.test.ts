@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { createOrigin, numbered, PNG } from "./fixtures/origin.ts";
-import { lineText, MOST_FILES, MOST_TEXT_BYTES, showsLine } from "./index.ts";
-import { MOST_FILE_BYTES } from "./limits.ts";
+import { lineText, showsLine } from "./index.ts";
+import { MOST_FILE_BYTES, MOST_FILES, MOST_TEXT_BYTES } from "./limits.ts";
 
 async function filesOf(before, after, ignored = []) {
   const origin = createOrigin();

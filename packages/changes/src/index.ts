@@ -2,5 +2,4 @@ export { lineText, showsLine } from "./anchors.ts";
 export { openGitCache } from "./cache.ts";
 export type * from "./change.ts";
 export { type Environment, GitError } from "./git.ts";
-export { MOST_FILES, MOST_TEXT_BYTES } from "./limits.ts";
 export { type LocalRepository, openLocalRepository } from "./local.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ForgeError } from "./forge.ts";
 
 /** A merge is the slowest call: under a second as a rule, and far longer in a large repository. */
-export const CALL_DEADLINE_MS = 60_000;
+const CALL_DEADLINE_MS = 60_000;
 
 /** GitHub asks for at least a minute when a rate limit names no time. */
 const UNNAMED_WAIT_MS = 60_000;
@@ -103,11 +103,26 @@ export function parseAnswer<Schema extends z.ZodType>(schema: Schema, data: unkn
   throw new ForgeError(`${call}: unexpected answer: ${oneLine(z.prettifyError(answer.error))}`, null);
 }
 
+/** Whether the forge turned a call down with one of `statuses`. A rate limit can share a status, and is no refusal. */
+function isRefusal(error: unknown, statuses: number[]): error is ForgeError {
+  return error instanceof ForgeError && error.retryInMs === null && statuses.includes(error.status ?? 0);
+}
+
+/** Null when the call succeeds. Any failure but a refusal with one of `statuses` is thrown. */
+export async function refusalOf(call: Promise<unknown>, statuses: number[]): Promise<ForgeError | null> {
+  try {
+    await call;
+    return null;
+  } catch (error) {
+    if (isRefusal(error, statuses)) return error;
+    throw error;
+  }
+}
+
 /** For `catch`: gives `value` when the forge refused with one of `statuses`, and throws anything else again. */
 export function onRefusal<const Value>(statuses: number[], value: Value): (error: unknown) => Value {
   return (error) => {
-    const refused = error instanceof ForgeError && error.retryInMs === null && statuses.includes(error.status ?? 0);
-    if (refused) return value;
+    if (isRefusal(error, statuses)) return value;
     throw error;
   };
 }

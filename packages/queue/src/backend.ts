@@ -46,6 +46,11 @@ export interface QueueClient {
   close(): Promise<void>;
 }
 
+export interface CommandClient extends QueueClient {
+  /** Whether its calls go through a running service, which holds the embedded store. */
+  throughService: boolean;
+}
+
 export interface RunningJob {
   data: unknown;
   /** Whether the job fails for good if it throws now. */

@@ -1,10 +1,8 @@
-import type { Backend, BackendOptions, QueueClient } from "./backend.ts";
+import type { Backend, BackendOptions, CommandClient } from "./backend.ts";
 import { throttleErrors } from "./throttle.ts";
 
 export type * from "./backend.ts";
 export { StoreError, StoreFormatError, StoreInUseError, StoreUnreachableError } from "./errors.ts";
-
-export type CommandClient = QueueClient & { throughService: boolean };
 
 /** For the service. On Redis it resolves even while Redis is down; the embedded store may throw a `StoreError`. */
 export async function openBackend({ redisUrl, dataDir, onError }: BackendOptions): Promise<Backend> {

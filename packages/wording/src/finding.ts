@@ -1,6 +1,8 @@
-import { clip, type Finding, SEVERITIES, type Severity } from "@council/rules";
+import { clip, type Finding, type Severity } from "@council/rules";
 import { fit } from "./fit.ts";
 import { inert, inertName } from "./inert.ts";
+
+export { bySeverity } from "@council/rules";
 
 const MOST_PATH_CHARACTERS = 300;
 const MOST_TITLE_CHARACTERS = 400;
@@ -16,8 +18,4 @@ export function headlineOf({ severity, title }: Finding): string {
 
 export function placedHeadlineOf(finding: Finding): string {
   return [headlineOf(finding), placeOf(finding)].filter(Boolean).join(" · ");
-}
-
-export function bySeverity(one: Finding, other: Finding): number {
-  return SEVERITIES.indexOf(one.severity) - SEVERITIES.indexOf(other.severity);
 }

@@ -11,8 +11,6 @@ import { accountRow } from "./rows.ts";
 import { giteaStatuses } from "./statuses.ts";
 import { giteaWriters } from "./writers.ts";
 
-export { type GiteaVersion, parseGiteaVersion, readGiteaVersion } from "./version.ts";
-
 /** Gitea or Forgejo, as one identity sees it. */
 export function giteaForge(options: ForgeOptions): Forge {
   const api = giteaApi(options);

@@ -1,5 +1,6 @@
 import type { PullRef, Revision } from "@council/rules";
-import { type Forge, ForgeError, type MergeResult, type UpdateResult } from "../forge.ts";
+import { refusalOf } from "../client.ts";
+import type { Forge, ForgeError, MergeResult, UpdateResult } from "../forge.ts";
 import { type GiteaApi, pullPath } from "./api.ts";
 import type { PullRow, Pulls } from "./pulls.ts";
 
@@ -23,6 +24,7 @@ export function giteaMerging(api: GiteaApi, pulls: Pulls): Pick<Forge, "merge" |
         head_commit_id: pull.head,
         delete_branch_after_merge: row.base.repo.default_delete_branch_after_merge,
       }),
+      REFUSALS,
     );
     if (refusal === null) return { is: "merged" };
     // An error can follow a merge that landed: a second call at the same moment, or a branch that would not be deleted.
@@ -36,7 +38,7 @@ export function giteaMerging(api: GiteaApi, pulls: Pulls): Pick<Forge, "merge" |
     // The call cannot name the head, so it is checked just before.
     const row = await pulls.readRow(pull);
     if (!isAwaitingMerge(row, pull)) return { is: "changed" };
-    const refusal = await refusalOf(api.send("POST", `${pullPath(pull)}/update?style=merge`, {}));
+    const refusal = await refusalOf(api.send("POST", `${pullPath(pull)}/update?style=merge`, {}), REFUSALS);
     if (refusal === null) return { is: "updated" };
     const after = await pulls.readRow(pull);
     // A branch that is already up to date gets a bare 500.
@@ -70,16 +72,6 @@ export function meaningOf(refusal: ForgeError): MergeResult {
 
 function wordsOf(refusal: ForgeError): string {
   return refusal.message.replace(/^POST \S+ \d+ ?/, "");
-}
-
-async function refusalOf(call: Promise<unknown>): Promise<ForgeError | null> {
-  try {
-    await call;
-    return null;
-  } catch (error) {
-    if (error instanceof ForgeError && error.retryInMs === null && REFUSALS.includes(error.status ?? 0)) return error;
-    throw error;
-  }
 }
 
 function isAt(row: PullRow, revision: Revision): boolean {

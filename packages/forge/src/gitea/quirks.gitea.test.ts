@@ -2,7 +2,7 @@ import { giteaLab, type Lab, type LabRepo, type LabUser } from "@council/testkit
 import { describeWith, sharedGitea, uniqueName } from "@council/testkit/availability";
 import { type GiteaApi, giteaApi } from "@council/testkit/gitea-api";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { giteaForge, readGiteaVersion } from "./index.ts";
+import { giteaForge } from "./index.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 40_000, interval: 100 });
 const review = (head, state, comments = []) => ({ head, state, body: state, comments, bodyWithoutAnchors: "" });
@@ -150,9 +150,5 @@ describeWith(["gitea"], "Gitea's own ways", () => {
 
   test("a file's path cannot lead to another endpoint", async () => {
     await expect(as(clerk).file(repo.name, null, "../../../../user")).rejects.toThrow("not a name");
-  });
-
-  test("the server names its version", async () => {
-    expect(await readGiteaVersion(optionsOf(seat))).toMatchObject({ product: "gitea", api: { major: 1 } });
   });
 });

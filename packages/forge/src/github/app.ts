@@ -1,9 +1,10 @@
 import type { Account, RepoName } from "@council/rules";
 import { createAppAuth, type InstallationAccessTokenAuthentication } from "@octokit/auth-app";
+import type { Octokit } from "@octokit/core";
 import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import { z } from "zod";
 import { parseAnswer, toForgeError } from "../client.ts";
-import { ForgeError } from "../forge.ts";
+import { type Credential, ForgeError } from "../forge.ts";
 import { type Api, createAnswerCache, createApi, type TokenSource } from "./api.ts";
 import { botAccount, type Identity, installedRepositories } from "./identity.ts";
 import { createOctokit, type Site } from "./transport.ts";
@@ -27,28 +28,32 @@ interface Installation {
   api: Api;
 }
 
-export function appIdentity(
-  site: Site,
-  { appId, privateKey }: { appId: string; privateKey: string },
-  onSecret: (secret: string) => void,
-): Identity {
-  const app = createOctokit(site, `app ${appId}`, { authStrategy: createAppAuth, auth: { appId, privateKey } });
+export type AppCredential = Extract<Credential, { kind: "app" }>;
+
+/** Calls as the App itself, with its JWT, and not as one of its installations. */
+export function appOctokit(site: Site, { appId, privateKey }: AppCredential): Octokit {
+  return createOctokit(site, `app ${appId}`, { authStrategy: createAppAuth, auth: { appId, privateKey } });
+}
+
+export async function readInstallations<Row>(app: Octokit, list: z.ZodType<Row[]>): Promise<Row[]> {
+  const rows = await composePaginateRest(app, "GET /app/installations", { per_page: 100 }).catch((error) =>
+    Promise.reject(toForgeError(error)),
+  );
+  return parseAnswer(list, rows, "GET /app/installations");
+}
+
+export function appIdentity(site: Site, credential: AppCredential, onSecret: (secret: string) => void): Identity {
+  const app = appOctokit(site, credential);
   const cache = createAnswerCache();
   /** By owner, in lower case. */
   let installations = new Map<string, Installation>();
   let listing: Promise<void> | null = null;
 
   async function listInstallations(): Promise<void> {
-    const rows = await composePaginateRest(app, "GET /app/installations", { per_page: 100 }).catch((error) =>
-      Promise.reject(toForgeError(error)),
-    );
+    const rows = await readInstallations(app, installationList);
     const earlier = installations;
     installations = new Map();
-    for (const { id, app_slug, account, suspended_at } of parseAnswer(
-      installationList,
-      rows,
-      "GET /app/installations",
-    )) {
+    for (const { id, app_slug, account, suspended_at } of rows) {
       const owner = account?.login?.toLowerCase();
       if (owner === undefined || suspended_at !== null) continue;
       const known = earlier.get(owner);
@@ -66,7 +71,7 @@ export function appIdentity(
       await listing;
     }
     const picked = pick();
-    if (!picked) throw new ForgeError(`GitHub App ${appId} is not installed ${where}`, 404);
+    if (!picked) throw new ForgeError(`GitHub App ${credential.appId} is not installed ${where}`, 404);
     return picked;
   }
 

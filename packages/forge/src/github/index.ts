@@ -1,18 +1,17 @@
 import type { Account, Sha } from "@council/rules";
 import { z } from "zod";
-import { connect, onRefusal } from "../client.ts";
+import { onRefusal } from "../client.ts";
 import { type Forge, ForgeError, type ForgeOptions, type ForgeReader, type ForgeWriter } from "../forge.ts";
 import { author, text } from "./answers.ts";
 import type { Api } from "./api.ts";
-import { appIdentity } from "./app.ts";
 import { readBranch } from "./branch.ts";
 import { readChecks } from "./checks.ts";
-import { type Identity, tokenIdentity } from "./identity.ts";
+import type { Identity } from "./identity.ts";
 import { merge, updateBranch } from "./merge.ts";
 import { dismissReview, ensureLabel, fitBody, postReview, postStatus } from "./posts.ts";
 import { readComments, readOpenPulls, readPull, readReviews, readTimeline, toPull } from "./pulls.ts";
 import { type RepoApi, repoApi } from "./repo-api.ts";
-import type { Site } from "./transport.ts";
+import { signIn } from "./sign-in.ts";
 
 const ACKNOWLEDGEMENT = "eyes";
 
@@ -26,23 +25,17 @@ const permission = z.object({ permission: z.string(), user: z.object({ id: z.num
 
 /** GitHub.com, Enterprise Cloud on ghe.com, or an Enterprise Server. */
 export function githubForge(options: ForgeOptions): Forge {
-  const { credential, onSecret = (): void => {} } = options;
-  const site = siteAt(options);
-  const identity =
-    credential.kind === "app" ? appIdentity(site, credential, onSecret) : tokenIdentity(site, credential.token);
+  const { site, identity } = signIn(options);
   const at = repoApi(identity);
-  return { kind: "github", now: site.connection.now, ...reader(site.web, identity, at, onSecret), ...writer(at) };
+  return {
+    kind: "github",
+    now: site.connection.now,
+    ...reader(site.web, identity, at, options.onSecret),
+    ...writer(at),
+  };
 }
 
-export function siteAt({ url, fetch }: ForgeOptions): Site {
-  const host = new URL(url).hostname.replace(/^www\.github\.com$/, "github.com");
-  const hosted = host === "github.com" || host.endsWith(".ghe.com");
-  const api = hosted ? `https://api.${host}` : `${url}/api/v3`;
-  const graphql = hosted ? `${api}/graphql` : `${url}/api/graphql`;
-  return { web: hosted ? `https://${host}` : url, api, graphql, hosted, connection: connect(api, fetch) };
-}
-
-function reader(web: string, identity: Identity, at: RepoApi, onSecret: (secret: string) => void): ForgeReader {
+function reader(web: string, identity: Identity, at: RepoApi, onSecret: ForgeOptions["onSecret"]): ForgeReader {
   return {
     whoami: identity.whoami,
     repositories: identity.repositories,
@@ -69,7 +62,7 @@ function reader(web: string, identity: Identity, at: RepoApi, onSecret: (secret:
     async gitRemote(repo): ReturnType<ForgeReader["gitRemote"]> {
       // Git takes a token only as a password, whatever the user name.
       const password = Buffer.from(`x-access-token:${await (await at(repo)).token()}`).toString("base64");
-      onSecret(password);
+      onSecret?.(password);
       return { url: `${web}/${repo}.git`, authorization: `Basic ${password}` };
     },
   };

@@ -1,8 +1,6 @@
-import { createAppAuth } from "@octokit/auth-app";
-import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import { z } from "zod";
-import { onRefusal, parseAnswer, toForgeError } from "../client.ts";
-import type { Credential, ForgeOptions } from "../forge.ts";
+import { onRefusal, toForgeError } from "../client.ts";
+import type { ForgeOptions } from "../forge.ts";
 import {
   GITHUB_PERMISSIONS,
   type Inspector,
@@ -12,10 +10,10 @@ import {
   reaches,
   roleOf,
 } from "../inspect.ts";
-import { appIdentity } from "./app.ts";
-import { INSTALLATION_PREFIX, tokenIdentity } from "./identity.ts";
-import { siteAt } from "./index.ts";
+import { type AppCredential, appOctokit, readInstallations } from "./app.ts";
+import { INSTALLATION_PREFIX } from "./identity.ts";
 import { repoApi } from "./repo-api.ts";
+import { signIn } from "./sign-in.ts";
 import { createOctokit, type Site } from "./transport.ts";
 
 const repository = z.object({
@@ -33,15 +31,12 @@ const installations = z.array(
 
 async function missingPermissions(
   site: Site,
-  { appId, privateKey }: Credential & { kind: "app" },
+  credential: AppCredential,
   part: Part,
   owners: string[],
 ): Promise<string[]> {
-  const app = createOctokit(site, `app ${appId}`, { authStrategy: createAppAuth, auth: { appId, privateKey } });
-  const rows = await composePaginateRest(app, "GET /app/installations", { per_page: 100 });
-  const inUse = parseAnswer(installations, rows, "GET /app/installations").filter(({ account }) =>
-    owners.includes(account?.login?.toLowerCase() ?? ""),
-  );
+  const rows = await readInstallations(appOctokit(site, credential), installations);
+  const inUse = rows.filter(({ account }) => owners.includes(account?.login?.toLowerCase() ?? ""));
   return Object.entries(GITHUB_PERMISSIONS[part])
     .filter(([name, level]) => inUse.some(({ permissions }) => !reaches(permissions[name], level)))
     .map(([name, level]) => `${name}: ${level}`);
@@ -57,10 +52,10 @@ async function missingScopes(site: Site, token: string): Promise<string[] | null
 }
 
 export function githubInspector(options: ForgeOptions): Inspector {
-  const { credential, onSecret = (): void => {} } = options;
-  const site = siteAt(options);
+  const { credential } = options;
+  const { site, identity } = signIn(options);
+  const at = repoApi(identity);
   const isApp = credential.kind === "app";
-  const at = repoApi(isApp ? appIdentity(site, credential, onSecret) : tokenIdentity(site, credential.token));
   const hasRole = !isApp && !credential.token.startsWith(INSTALLATION_PREFIX);
   return {
     missingRights: (part, owners): Promise<string[] | null> =>

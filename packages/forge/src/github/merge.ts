@@ -1,6 +1,6 @@
 import type { PullRef, Revision } from "@council/rules";
 import { z } from "zod";
-import { onRefusal } from "../client.ts";
+import { onRefusal, refusalOf } from "../client.ts";
 import { ForgeError, type MergeResult, type UpdateResult } from "../forge.ts";
 import type { wholePull } from "./answers.ts";
 import type { Api } from "./api.ts";
@@ -93,17 +93,12 @@ function allowedMethods(repository: z.output<typeof settings>, rules: Rule[]): M
   );
 }
 
-function isRefusal(error: unknown): error is ForgeError {
-  return error instanceof ForgeError && error.retryInMs === null && REFUSALS.includes(error.status ?? 0);
-}
-
 /** Null once it is merged. */
 async function sendMerge(api: Api, { number, head }: Target, method: Method): Promise<ForgeError | null> {
   try {
-    await api.send("PUT /pulls/{number}/merge", { number, sha: head, merge_method: method });
-    return null;
+    const call = api.send("PUT /pulls/{number}/merge", { number, sha: head, merge_method: method });
+    return await refusalOf(call, REFUSALS);
   } catch (error) {
-    if (isRefusal(error)) return error;
     if (error instanceof ForgeError && error.retryInMs === null && (await isMerged(api, number))) return null;
     throw error;
   }
@@ -136,13 +131,10 @@ function meaningOf(message: string, mergeableState: string): MergeResult {
 export function updateBranch(api: Api, target: Target): Promise<UpdateResult> {
   return api.inTurn(async () => {
     if (outcomeAlready(await readPull(api, target.number), target)) return { is: "changed" };
-    try {
-      await api.send("PUT /pulls/{number}/update-branch", { number: target.number, expected_head_sha: target.head });
-      return { is: "updated" };
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      const message = wordsOf(error);
-      return /expected head sha|no new commits/i.test(message) ? { is: "changed" } : { is: "refused", message };
-    }
+    const params = { number: target.number, expected_head_sha: target.head };
+    const refusal = await refusalOf(api.send("PUT /pulls/{number}/update-branch", params), REFUSALS);
+    if (refusal === null) return { is: "updated" };
+    const message = wordsOf(refusal);
+    return /expected head sha|no new commits/i.test(message) ? { is: "changed" } : { is: "refused", message };
   });
 }

@@ -26,7 +26,7 @@ const REVIEW_STATES = {
   DISMISSED: "dismissed",
 } as const;
 
-export function pullUrl(web: string, { repo, number }: PullRef): string {
+function pullUrl(web: string, { repo, number }: PullRef): string {
   return `${web}/${repo}/pull/${number}`;
 }
 
@@ -44,7 +44,6 @@ export function toPull(web: string, repo: RepoName, row: z.output<typeof listedP
     labels: [...row.labels],
     updatedAt: row.updated_at,
     defaultBranch: row.base.repo.default_branch,
-    // `base.sha` is a tip of the base branch, and not the merge base.
     url: pullUrl(web, { repo, number: row.number }),
   };
 }

@@ -1,9 +1,8 @@
 import { chmod, mkdir } from "node:fs/promises";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Backend } from "../backend.ts";
+import type { Backend, CommandClient } from "../backend.ts";
 import { asError, StoreError, StoreInUseError } from "../errors.ts";
-import type { CommandClient } from "../index.ts";
 import { openChannel, serveChannel } from "./channel.ts";
 import { type Lock, tryLock } from "./lock.ts";
 
