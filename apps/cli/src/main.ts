@@ -15,6 +15,7 @@ function examples(...lines: string[]): string {
 const program = new Command("council")
   .description("Several AI seats review every pull request, vote, and merge it or hand it over to a person.")
   .version(manifest.version)
+  .hook("preAction", async () => (await import("./engine.ts")).tuneEngine())
   .showHelpAfterError("(add --help for usage)")
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_EXIT))
   .addHelpText(

@@ -15,7 +15,6 @@ import type { FastifyInstance } from "fastify";
 import { openLog } from "../log.ts";
 import { redactorFor } from "../secrets.ts";
 import { dryRunner, openDryBackend } from "./dry-run.ts";
-import { tuneEngine } from "./engine.ts";
 import { signInAll } from "./identities.ts";
 import { sweepUntilIdle } from "./once.ts";
 import { parseRoles } from "./roles.ts";
@@ -105,7 +104,6 @@ async function openUnlessServed(service: Service, options: BackendOptions): Prom
 }
 
 export async function serve(typedRoles: string[], { once = false, dryRun = false }: ServeOptions): Promise<void> {
-  tuneEngine();
   const environment = loadEnvironment(process.env, process.cwd());
   const roles = parseRoles(typedRoles);
   const settings = readServeSettings(environment, roles, once || dryRun);
