@@ -1,5 +1,5 @@
-import type { Finding, Vote } from "@council/rules";
-import { bySeverity, placedHeadlineOf } from "./finding.ts";
+import { bySeverity, type Finding, type Vote } from "@council/rules";
+import { placedHeadlineOf } from "./finding.ts";
 import { fit, fitAll, fitName, paragraphs } from "./fit.ts";
 import { groupFindings } from "./groups.ts";
 import { inert } from "./inert.ts";

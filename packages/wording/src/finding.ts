@@ -2,8 +2,6 @@ import { clip, type Finding, type Severity } from "@council/rules";
 import { fit } from "./fit.ts";
 import { inert, inertName } from "./inert.ts";
 
-export { bySeverity } from "@council/rules";
-
 const MOST_PATH_CHARACTERS = 300;
 const MOST_TITLE_CHARACTERS = 400;
 const SEVERITY_WORDS: Record<Severity, string> = { blocker: "Blocker", major: "Major", minor: "Minor" };

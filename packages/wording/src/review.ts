@@ -1,9 +1,9 @@
 import { showsLine } from "@council/changes/anchors";
 import type { ChangedFile } from "@council/changes/change";
 import type { InlineComment, NewReview } from "@council/forge/forge";
-import type { Answer, Finding, Sha, Unseen } from "@council/rules";
+import { type Answer, bySeverity, type Finding, type Sha, type Unseen } from "@council/rules";
 import { counted } from "./counted.ts";
-import { bySeverity, headlineOf, placedHeadlineOf, placeOf } from "./finding.ts";
+import { headlineOf, placedHeadlineOf, placeOf } from "./finding.ts";
 import { fit, fitAll, fitName, paragraphs } from "./fit.ts";
 import { fence, inert, inertBlock, survivesFence } from "./inert.ts";
 
