@@ -218,6 +218,8 @@ services:
     volumes: ["gitea-data:/var/lib/gitea", "gitea-config:/etc/gitea"]
     environment:
       GITEA__database__DB_TYPE: sqlite3
+      GITEA__queue_0X2E_webhook_sender__BATCH_LENGTH: "1"
+      GITEA__queue_0X2E_webhook_sender__TYPE: channel
       GITEA__security__INSTALL_LOCK: "true"
       GITEA__server__DISABLE_SSH: "true"
       GITEA__server__ROOT_URL: http://gitea:3000/

@@ -7,7 +7,7 @@ import pLimit from "p-limit";
 import { SMALL } from "./changes.ts";
 import { repoWithBranches } from "./checkout.ts";
 import { type Delivery, deliver, isOpening } from "./inbox.ts";
-import { memoryOf } from "./machine.ts";
+import { busyMs, memoryOf, type ProcessorTime, processorTimeOf } from "./machine.ts";
 import { assertApproved, assertMerged, openPull, type Pull, turnGreen } from "./pulls.ts";
 import { range } from "./sampling.ts";
 import type { Stage } from "./stage.ts";
@@ -74,6 +74,8 @@ export interface Burst {
   /** The service's resident memory, at even steps. */
   memory: number[];
   peakMemory: number;
+  /** Per pull request. */
+  spent: ProcessorTime & { machine: number };
 }
 
 /** Starts a council, warms it up with one pull request, and has it take a green crowd to the merge. */
@@ -90,14 +92,22 @@ export async function runBurst(stage: Stage, plan: CrowdPlan): Promise<Burst> {
   const stopSampling = (): void => clearInterval(sampler);
   void service.ended.then(stopSampling);
   const watch = stage.watch();
+  const before = { ...processorTimeOf(service), machine: busyMs() };
   const zero = performance.now();
   await release(stage, crowd);
   const last = await watch.nth(count, isMerge).finally(stopSampling);
+  const { own, children } = processorTimeOf(service);
+  const spent = {
+    own: (own - before.own) / count,
+    children: (children - before.children) / count,
+    machine: (busyMs() - before.machine) / count,
+  };
 
   await stage.idle();
   await pLimit(SET_UP_AT_ONCE).map(crowd.pulls, (pull) => assertMerged(pull).then(() => assertApproved(stage, pull)));
   const calls = watch.calls().filter(isForgeCall);
   const paid = watch.calls().length - calls.length;
   assert.equal(paid, count * Object.keys(stage.world.seats).length, `${count} pull requests took ${paid} model calls`);
-  return { perSecond: (1000 * count) / (last.ended - zero), calls, memory, peakMemory: memoryOf(service, "VmHWM") };
+  const perSecond = (1000 * count) / (last.ended - zero);
+  return { perSecond, calls, memory, peakMemory: memoryOf(service, "VmHWM"), spent };
 }

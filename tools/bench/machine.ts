@@ -13,7 +13,8 @@ export function describeMachine(): string {
   return `Node ${process.version} on ${type()} ${arch()}, ${hardware}, load ${loadavg()[0]?.toFixed(1)} at the start`;
 }
 
-function busyMs(): number {
+/** Processor time that the whole machine has spent. */
+export function busyMs(): number {
   return cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
 }
 
@@ -32,4 +33,18 @@ export function memoryOf({ pid }: { pid: number }, field: "VmHWM" | "VmRSS"): nu
   if (process.platform !== "linux") return Number.NaN;
   const kibibytes = new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
   return (Number(kibibytes) * 1024) / 1e6;
+}
+
+export interface ProcessorTime {
+  own: number;
+  /** Of the programs that it started and that have ended. */
+  children: number;
+}
+
+/** In ms so far. Only Linux tells, in ticks of 10 ms. */
+export function processorTimeOf({ pid }: { pid: number }): ProcessorTime {
+  const fields =
+    process.platform === "linux" ? readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") : [];
+  const ms = (user: number): number => 10 * (Number(fields?.[user]) + Number(fields?.[user + 1]));
+  return { own: ms(11), children: ms(13) };
 }

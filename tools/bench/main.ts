@@ -33,6 +33,8 @@ const MEASURES: Record<string, Measure> = {
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const BUILD_DEADLINE_MS = 120_000;
 const COMPLAINTS_SHOWN = 5;
+/** As docs/gitea.md advises. Gitea otherwise gathers deliveries for 100 ms. */
+const UNBATCHED = { "queue.webhook_sender": { TYPE: "channel", BATCH_LENGTH: "1" } };
 
 const METHOD = `Unless a row says otherwise: a real Gitea and Redis on loopback, all roles in one process, two seats, \
 scripted models that answer at once, and the median after a warm-up. The bare script starts as soon as the forge has \
@@ -41,6 +43,7 @@ answered the call that opens the pull request or turns it green. Where a row say
 interface Flags {
   quick?: boolean;
   timeline?: boolean;
+  unbatched?: boolean;
   cpuProf?: string;
 }
 
@@ -92,7 +95,8 @@ async function run(names: string[], flags: Flags): Promise<void> {
   let gitea: Promise<TestGitea> | undefined;
   const shared = {
     dist: await builtProduct(),
-    gitea: (): Promise<TestGitea> => (gitea ??= startGitea({ timed: true })),
+    gitea: (): Promise<TestGitea> =>
+      (gitea ??= startGitea({ timed: true, sections: flags.unbatched ? UNBATCHED : {} })),
     untilQuiet: (): Promise<void> => untilMachineIsQuiet().then((state) => void waits[state]++),
   };
   for (const name of names.length > 0 ? names : Object.keys(MEASURES)) {
@@ -106,6 +110,7 @@ async function run(names: string[], flags: Flags): Promise<void> {
   const { rows, notes, faults } = findings;
   const cautions = [
     flags.quick && "These are the small sizes of `--quick`.",
+    flags.unbatched && "Gitea sent each webhook at once.",
     flags.cpuProf !== undefined && "The profiler slowed the service.",
     waits.busy > 0 && `The machine stayed busy through ${waits.busy} of ${waits.busy + waits.quiet} waits for quiet.`,
   ].filter(Boolean);
@@ -118,6 +123,7 @@ await new Command("npm run bench --")
   .addArgument(new Argument("[measures...]", "all, when none is named").choices(Object.keys(MEASURES)))
   .option("--quick", "small sizes, to see that the measures work")
   .option("--timeline", "print the forge and model calls of one round")
+  .option("--unbatched", "have Gitea send each webhook at once")
   .option("--cpu-prof <folder>", "write a CPU profile of each `serve` there")
   .addHelpText("after", "\nCOUNCIL_DIST names a build to use in place of a fresh one.")
   .action(run)

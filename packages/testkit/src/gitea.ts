@@ -35,15 +35,24 @@ interface GiteaService extends Service {
   command(args: string[]): Promise<void>;
 }
 
+interface GiteaOptions {
+  subPath?: string;
+  /** For timings: Gitea's memory is managed as it ships. */
+  timed?: boolean;
+  /** Whole sections, in place of the usual ones of those names. */
+  sections?: GiteaSettings;
+}
+
 /** A real, empty Gitea with one admin. Throws `ProgramUnavailableError` where none can be had. */
-export async function startGitea(options: { subPath?: string; timed?: boolean } = {}): Promise<TestGitea> {
+export async function startGitea(options: GiteaOptions = {}): Promise<TestGitea> {
   const port = await freePort();
   const prefix = (options.subPath ?? "").replace(/^\/*/, "/").replace(/\/$/, "");
   const proxy = prefix === "" ? null : await startSubPathProxy(prefix, port);
   const url = `http://${LOOPBACK}:${proxy?.port ?? port}${prefix}`;
+  const settings = { ...labSettings(url), ...options.sections };
   const service = await containerOrBinary(
-    () => giteaContainer(port, labSettings(url)),
-    () => giteaProcess(port, labSettings(url), options.timed ? {} : SPARING),
+    () => giteaContainer(port, settings),
+    () => giteaProcess(port, settings, options.timed ? {} : SPARING),
   );
   const admin = { login: "operator", password: crypto.randomUUID() };
   await service.command([

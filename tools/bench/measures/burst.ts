@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { bareMerge, bareReview } from "../bare.ts";
 import { openMany, runBurst } from "../crowd.ts";
+import { busyMs } from "../machine.ts";
 import type { Bench } from "../measure.ts";
 import { memoryRows } from "../memory-rows.ts";
 import type { Pull } from "../pulls.ts";
@@ -16,16 +17,24 @@ async function clearRepository(stage: Stage, pulls: Pull[]): Promise<void> {
   );
 }
 
+interface Trial {
+  perSecond: number;
+  /** These two are per pull request. */
+  calls: number;
+  spentMs: number;
+}
+
 /** Repositories do not depend on each other, so the rate with so many at once needs no more than that many. */
-async function runBare(stage: Stage, repos: number, each: number): Promise<{ perSecond: number; calls: number }> {
+async function runBare(stage: Stage, repos: number, each: number): Promise<Trial> {
   const lists = await openMany(stage, { repos, each, green: true }, null);
   await stage.untilQuiet();
   const watch = stage.watch();
-  const zero = performance.now();
+  const [zero, busyBefore] = [performance.now(), busyMs()];
   await Promise.all(lists.map((pulls) => clearRepository(stage, pulls)));
   const count = repos * each;
   const { ended } = await watch.nth(count, isMerge);
-  return { perSecond: (1000 * count) / (ended - zero), calls: watch.calls().length / count };
+  const spentMs = (busyMs() - busyBefore) / count;
+  return { perSecond: (1000 * count) / (ended - zero), calls: watch.calls().length / count, spentMs };
 }
 
 export async function burst(bench: Bench): Promise<void> {
@@ -46,6 +55,10 @@ export async function burst(bench: Bench): Promise<void> {
   });
   const calls = council.calls.length / count;
   bench.row({ measure: "… forge calls per pull request", unit: "calls", council: calls, bare: best.calls });
+  const { machine, own, children } = council.spent;
+  bench.row({ measure: "… processor time per pull request", unit: "ms", council: machine, bare: best.spentMs });
+  bench.row({ measure: "… of that, the council's process", unit: "ms", council: own });
+  bench.row({ measure: "… and its git", unit: "ms", council: children });
   memoryRows(bench, `the burst of ${count}`, council);
   const rates = trials.map(({ atOnce, perSecond }) => `${figure(perSecond)} a second with ${atOnce}`);
   bench.note(`The bare script's rate, by repositories at once: ${rates.join(", ")}. The best counts.`);

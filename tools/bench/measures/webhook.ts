@@ -14,6 +14,11 @@ import type { Call } from "../tap.ts";
 const PER_SECOND = 200;
 const SENDER = fileURLToPath(new URL("../sender.ts", import.meta.url));
 
+interface Flood {
+  stage: Stage;
+  count: number;
+}
+
 async function p99(url: string, deliveries: Delivery[]): Promise<number> {
   const order: Order = { url, perSecond: PER_SECOND, deliveries };
   const sent: Sent[] = JSON.parse((await execaNode(SENDER, { input: JSON.stringify(order), ipc: false })).stdout);
@@ -23,9 +28,9 @@ async function p99(url: string, deliveries: Delivery[]): Promise<number> {
 }
 
 /** Each delivery is about a pull request of its own, so that none can hide the loss of another. */
-async function flood(bench: Bench, roles: string[], name: string): Promise<{ stage: Stage; count: number }> {
+async function flood(bench: Bench, processes: string[][], name: string): Promise<Flood> {
   const stage = await bench.stage({ forge: "github" });
-  await stage.serve(roles);
+  for (const [index, roles] of processes.entries()) await stage.serve(roles, index > 0 ? { TIME_PORT: "0" } : {});
   const { openings } = await gatherCrowd(stage, { repos: 4, each: bench.size(250, 15) });
   const passOn = stage.inbox.onDelivery;
   stage.inbox.onDelivery = (): void => {};
@@ -42,15 +47,20 @@ async function flood(bench: Bench, roles: string[], name: string): Promise<{ sta
   return { stage, count: openings.length };
 }
 
-export async function webhook(bench: Bench): Promise<void> {
-  const alone = await flood(bench, ["producer"], "the producer alone");
-  const { waiting } = await alone.stage.withQueue((queue) => queue.counts(VERDICT_QUEUE));
-  assert.equal(waiting, alone.count, `${alone.count} webhooks left ${waiting} jobs`);
-
-  const { stage, count } = await flood(bench, [], "all roles in one process and reviewing them");
+async function untilEachIsRead({ stage, count }: Flood): Promise<void> {
   const read = new Set<string>();
   const readsAnotherPull = ({ path }: Call): boolean =>
     /\/pulls\/\d+$/.test(path) && !read.has(path) && read.add(path).has(path);
   await stage.watch("start").nth(count, readsAnotherPull);
-  bench.note("No webhook was lost: each left a job or, with all roles, had its pull request read.");
+  await stage.idle();
+}
+
+export async function webhook(bench: Bench): Promise<void> {
+  const alone = await flood(bench, [["producer"]], "the producer alone");
+  const { waiting } = await alone.stage.withQueue((queue) => queue.counts(VERDICT_QUEUE));
+  assert.equal(waiting, alone.count, `${alone.count} webhooks left ${waiting} jobs`);
+
+  await untilEachIsRead(await flood(bench, [["producer"], ["verdict", "seats"]], "another process reviewing them"));
+  await untilEachIsRead(await flood(bench, [[]], "the same process reviewing them"));
+  bench.note("No webhook was lost: each left a job or, with workers, had its pull request read.");
 }
