@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeWith } from "@council/testkit/availability";
 import { expect, test } from "vitest";
+import { useFaultyWorld } from "./faulty-world.ts";
 import {
   eventually,
   onEachForge,
@@ -59,6 +60,28 @@ onEachForge("merging under branch protection", (forge) => {
 
     for (const pull of pulls) await untilMerged(pull);
     for (const pull of pulls) expect(await pull.comments()).toEqual([]);
+  });
+});
+
+onEachForge("while an outvoted objection is being dismissed", (forge) => {
+  const world = useFaultyWorld(forge, { seats: ["haiku", "opus", "kimi"] });
+
+  test("a hold still stops the merge", async () => {
+    await world.repo.protect("main", { requiredApprovals: 1, blockOnObjection: true });
+    await world.repo.grant(world.users.clerk, "admin");
+    const pull = await world.openPull({ answers: { opus: "object" }, check: null });
+    void world.interceptOnce(pull, "POST|PUT reviews/\\d+/dismissals", async (_call, forward) => {
+      await pull.label("hold", "on");
+      return forward();
+    });
+
+    await world.repo.setCheck((await pull.view()).head, "ci", "success");
+
+    await eventually(() => reviewsBy(pull, world.seats.opus)).toMatchObject([{ dismissed: true }]);
+    await settled(world, pull);
+    expect(await stateOf(pull)).toBe("open");
+    await pull.label("hold", "off");
+    await untilMerged(pull);
   });
 });
 

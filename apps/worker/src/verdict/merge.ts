@@ -1,12 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { MergeResult } from "@council/forge";
 import { MINUTE_MS, wake } from "@council/records";
-import { isSeatAccount, pullKey, type Review, readSeatMarker, type Step } from "@council/rules";
-import { dismissalMessage } from "@council/wording";
+import { pullKey, type Step } from "@council/rules";
 import type { VerdictContext } from "../context.ts";
 import { joinLine, lineFor, takeMergeTurn } from "../merge-turn.ts";
 import { wasHandedOver } from "./beats.ts";
 import { pauseLine } from "./line-pause.ts";
+import { callMerge } from "./merge-call.ts";
 import type { Situation } from "./situation.ts";
 import { ensureStatus } from "./status.ts";
 import { nudgeNextToUpdate, takeUpdateTurn } from "./update-turn.ts";
@@ -18,9 +16,6 @@ const BUSY_WITHOUT_CONFLICT_MS = 10 * MINUTE_MS;
 /** Shorter than the life of the turn to merge. */
 const LONGEST_RETRY_MS = 10_000;
 const FIRST_RETRY_MS = 250;
-const BUSY_POLL_MS = 200;
-/** The merge call pins only the head. Votes, checks and labels that were read longer ago than this are read again. */
-export const FRESH_MS = 3_000;
 /** How long the forge gets to move the head after it agreed to update the branch. */
 const UPDATE_MS = 15_000;
 const UPDATE_POLL_MS = 2_000;
@@ -37,43 +32,6 @@ function instead(situation: Situation, step: Step): Attempt {
 
 function refused(situation: Situation, message: string): Attempt {
   return instead(situation, { do: "hand-over", why: { cause: "merge-refused", message } });
-}
-
-/** Each seat's account whose latest vote, on any revision, is an objection: branch protection counts those. */
-function outvotedReviews({ snapshot, council }: Situation): Review[] {
-  const latest = new Map<number, Review>();
-  for (const review of snapshot.reviews) {
-    if (review.author !== null && review.state !== "comment" && isSeatAccount(review.author, council)) {
-      latest.set(review.author.id, review);
-    }
-  }
-  return [...latest.values()].filter(({ state, body }) => state === "object" && readSeatMarker(body) !== null);
-}
-
-/** After each merge into a base, the forge is busy with the others for a moment, which is cheaper to wait out here. */
-async function mergeWhileFresh({ forge }: VerdictContext, situation: Situation): Promise<MergeResult> {
-  for (let waitMs = BUSY_POLL_MS; ; waitMs *= 2) {
-    const result = await forge.merge(situation.snapshot.pull);
-    const fresh = forge.now() + waitMs - situation.readAt < FRESH_MS;
-    if (result.is !== "busy" || !fresh || wasHandedOver(situation, "merge-refused")) return result;
-    await sleep(waitMs);
-  }
-}
-
-async function mergePastOutvoted(context: VerdictContext, situation: Situation): Promise<MergeResult> {
-  const { forge } = context;
-  const { pull } = situation.snapshot;
-  const result = await mergeWhileFresh(context, situation);
-  const outvoted = outvotedReviews(situation);
-  if (result.is !== "blocked-by-review" || outvoted.length === 0) return result;
-  for (const review of outvoted) {
-    if ((await forge.dismissReview(pull, review.id, dismissalMessage(situation.decision))) === "not-allowed") {
-      return { is: "refused", message: "an outvoted seat's review blocks it, and the clerk may not dismiss reviews" };
-    }
-  }
-  // The dismissals have moved `updated_at`.
-  const { updatedAt: _, ...target } = pull;
-  return forge.merge(target);
 }
 
 async function retryLater(context: VerdictContext, situation: Situation, message: string): Promise<Attempt> {
@@ -126,7 +84,7 @@ export async function attemptMerge(context: VerdictContext, decided: Situation):
   // Branch protection may require the council's own status.
   const isGreen = decided.shownStatus?.state === "success" && decided.snapshot.records.length > 0;
   const situation = isGreen ? decided : await ensureStatus(context, decided);
-  const result = await mergePastOutvoted(context, situation);
+  const result = await callMerge(context, situation);
   log.info({ result }, result.is === "merged" ? "merged" : "the forge did not merge");
   switch (result.is) {
     case "merged":
