@@ -13,12 +13,10 @@ export function baseKey({ repo, base }: Base): string {
   return `${repo}|${base}`;
 }
 
-/** Those that wait for the turn, the oldest pull request first. */
+/** Those that wait for the turn, the longest first. Gitea comes to them last when it checks the others after a merge. */
 export async function lineFor({ records }: Context, { repo, base }: Base): Promise<Target[]> {
   const line = await records.line(baseKey({ repo, base })).list();
-  return [...line.keys()]
-    .map((key) => ({ repo, base, number: Number(key) }))
-    .sort((one, other) => one.number - other.number);
+  return [...line].toSorted(([, one], [, other]) => one - other).map(([key]) => ({ repo, base, number: Number(key) }));
 }
 
 /** Merges into one base go one at a time. Taking a turn that one already has succeeds, and renews it. */

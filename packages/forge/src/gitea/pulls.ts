@@ -68,7 +68,7 @@ export function giteaPulls(api: GiteaApi): Pulls {
     },
     // A whole page of the list costs Gitea about as much as one pull request read by its number.
     async unmergeable(repo, base): Promise<number[]> {
-      const query = { state: "open", sort: "oldest", base_branch: base, limit: PAGE_SIZE };
+      const query = { state: "open", sort: "leastupdate", base_branch: base, limit: PAGE_SIZE };
       const { rows } = await api.page(`${repoPath(repo)}/pulls`, pullRow, query);
       return rows.filter((row) => !row.mergeable).map((row) => row.number);
     },
