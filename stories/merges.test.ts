@@ -145,6 +145,25 @@ describeWith(["gitea", "redis"], "merges that must not happen yet", () => {
     ]);
   });
 
+  test.concurrent("a merge that is in the base, but that Gitea has not recorded, is named as that", async ({
+    expect,
+  }) => {
+    const repo = await world.createRepo();
+    const pull = await world.openPull({ repo, check: null });
+    await untilStatus(pull, "approved 1–0", expect);
+    const { head } = await pull.view();
+    await repo.reset("main", head);
+    await repo.protect("main", { requiredChecks: ["ci"] });
+    // Until it has checked the pull request again, Gitea would make an empty merge.
+    await sleep(5_000);
+
+    await repo.setCheck(head, "ci", "success");
+
+    await untilStatus(pull, "already in its base", expect);
+    expect(await pull.comments()).toHaveLength(1);
+    expect(await repo.tip("main")).toBe(head);
+  });
+
   test.concurrent("a real conflict is retried for a while, and then said once", async ({ expect }) => {
     const repo = await world.createRepo();
     await repo.protect("main", { requiredChecks: ["ci"] });

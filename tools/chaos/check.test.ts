@@ -90,3 +90,13 @@ test.each([
 ])("%s is a breach", (_what, script, record, breach) => {
   expect(check(script, record)).toContainEqual(expect.stringMatching(breach));
 });
+
+test("a merge that git has and Gitea has lost counts only once the council has said so", () => {
+  const told = [status("ci", "success", 10), status("council", "pending", 30, "its commits are already in its base")];
+  const comments = [{ login: "council", body: `<!-- time {"head":"${A}","cause":"merge-refused"} -->` }];
+  const lost = merged({ state: "open", labels: ["needs-human"], heads: [head(A, [20], told)], comments });
+
+  expect(check("approved", lost)).toEqual([]);
+  expect(check("approved", { ...lost, comments: [] })).toEqual([expect.stringMatching(/^outcome/)]);
+  expect(check("approved", { ...lost, heads: [head(A, [], told)] })).toEqual([expect.stringMatching(/^outcome/)]);
+});

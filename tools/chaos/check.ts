@@ -56,6 +56,9 @@ export function outcomeOf(record: PullRecord): Outcome | "undecided" {
   const status = head.statuses.findLast(({ context }) => context === "council")?.description ?? "";
   const beats = beatsOn(record, head.sha);
   if (record.labels.includes("needs-human")) {
+    // A Gitea that is restarted between its push and its record leaves the pull request open, which must be told.
+    if (head.mergedAt.length > 0 && beats.includes("merge-refused") && status.includes("already in its base"))
+      return "merged";
     if (beats.includes("split") && SPLIT.test(status)) return "split";
     const told = beats.includes("abstained") || beats.includes("protected");
     return told && /no vote from|a person must approve/.test(status) ? "handed over" : "undecided";

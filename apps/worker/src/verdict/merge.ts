@@ -9,10 +9,10 @@ import type { Situation } from "./situation.ts";
 import { ensureStatus } from "./status.ts";
 import { nudgeNextToUpdate, takeUpdateTurn } from "./update-turn.ts";
 
-/** Gitea's "try again later" clears in a few seconds, unless it hides a conflict. */
+/** Gitea's "try again later" clears in a few seconds, unless it hides a trouble that lasts. */
 const BUSY_MS = 20_000;
 /** Or unless it is checking every other pull request too, as it does after each merge of a burst. */
-const BUSY_WITHOUT_CONFLICT_MS = 10 * MINUTE_MS;
+const BUSY_WITHOUT_TROUBLE_MS = 10 * MINUTE_MS;
 /** Shorter than the life of the turn to merge. */
 const LONGEST_RETRY_MS = 10_000;
 const FIRST_RETRY_MS = 250;
@@ -34,19 +34,29 @@ function refused(situation: Situation, message: string): Attempt {
   return instead(situation, { do: "hand-over", why: { cause: "merge-refused", message } });
 }
 
+/** What git can tell of a merge that will never be taken. */
+async function lastingTrouble({ git, forge }: VerdictContext, { snapshot }: Situation): Promise<string | null> {
+  const { pull, branch } = snapshot;
+  const repository = git.repository(pull.repo, forge.gitRemote);
+  if (await repository.conflicts(pull.head, branch.tip)) return "it conflicts with its base";
+  // A Gitea that is stopped in the middle of a merge can have pushed it, and never marks the pull request.
+  const hasLanded = await repository.isAncestor(pull.head, branch.tip);
+  return hasLanded ? "its commits are already in its base, so it only needs closing" : null;
+}
+
 async function retryLater(context: VerdictContext, situation: Situation, message: string): Promise<Attempt> {
-  const { records, queue, git, forge } = context;
+  const { records, queue } = context;
   const { pull, branch } = situation.snapshot;
   // Each move of the base sets the forge checking for conflicts again, so the clock starts again too.
   const since = await records.busySince.claim(`${pullKey(pull)}|${pull.head}|${branch.tip}`, Date.now());
   const waited = Date.now() - since;
-  const conflicts = await git.repository(pull.repo, forge.gitRemote).conflicts(pull.head, branch.tip);
-  if (waited >= (conflicts ? BUSY_MS : BUSY_WITHOUT_CONFLICT_MS) || wasHandedOver(situation, "merge-refused")) {
-    return refused(situation, conflicts ? "it conflicts with its base" : message);
+  const trouble = await lastingTrouble(context, situation);
+  if (waited >= (trouble === null ? BUSY_WITHOUT_TROUBLE_MS : BUSY_MS) || wasHandedOver(situation, "merge-refused")) {
+    return refused(situation, trouble ?? message);
   }
   const delayMs = Math.min(Math.max(FIRST_RETRY_MS, Math.round(waited / 2)), LONGEST_RETRY_MS);
   // The next in line would find the forge as busy, unless the trouble is this pull request's own.
-  if (conflicts || waited >= BUSY_MS) {
+  if (trouble !== null || waited >= BUSY_MS) {
     await wake(queue, pull, delayMs);
   } else {
     await pauseLine(context, pull, delayMs);
